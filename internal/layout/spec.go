@@ -1,0 +1,124 @@
+package layout
+
+import (
+	"github.com/memgen-go/memgen/runtime/device"
+	"github.com/memgen-go/memgen/runtime/dtype"
+)
+
+const (
+	// Kinds is the number of kinds of memory, for arrays indexed by device.Kind.
+	Kinds = int(device.WriteCombined) + 1
+	// PageSize rounds buffers. It is fixed so that layouts match across machines.
+	PageSize = 4096
+	// DefaultAlign is a tensor's alignment where no align= is in effect.
+	DefaultAlign = 256
+	// MaxRank is the most dimensions that a tensor may have.
+	MaxRank = 16
+	// MaxTensors is the most tensors, and the most elements of repeats, in a plan.
+	MaxTensors = 2_000_000
+)
+
+// Spec is what is known of a plan before any config is. Generated code holds
+// one as a literal, so its fields and those of Field are append-only.
+type Spec struct {
+	Name string
+	// Kind is the plan's own kind, which Budget limits. A Budget of 0 is none.
+	Kind   device.Kind
+	Budget int64
+	// GPU opens the default card. It is nil unless a tag names a CUDA kind.
+	GPU func() (device.GPU, error)
+	// Fallback makes the allocator for spills. It is nil for fallback=none. A
+	// tight one takes no more from backing than it is asked for.
+	Fallback func(backing device.Allocator, tight bool) (Fallback, error)
+	// Bounded marks a plan whose config has upto= fields.
+	Bounded bool
+	Fields  []Field
+	// LiveOffsets is a packing found at generation time: for each tensor with a
+	// lifetime, in order, its offset within its buffer's shared part.
+	LiveOffsets []int64
+
+	// Buffers and Shards are set for a fixed plan, which Replay describes.
+	Buffers []Buffer
+	Shards  int64
+}
+
+// Fallback is an allocator that a plan makes for itself, and closes.
+type Fallback interface {
+	device.Allocator
+	Stats() device.Stats
+	// Shrink gives back the memory that no block is in.
+	Shrink() (released int64, err error)
+	Close() error
+}
+
+// Buffer is the one allocation of a kind.
+type Buffer struct {
+	Kind  device.Kind
+	Bytes int64
+	Align int64
+}
+
+// Used reports whether any tensor has the kind, even if none takes a byte.
+func (b Buffer) Used() bool { return b.Align > 0 }
+
+// BaseSlack returns the extra bytes to ask of an allocator, so that a base can
+// be moved up to a multiple of align.
+func BaseSlack(align int64) int64 { return max(align-device.Alignment, 0) }
+
+// Role says what a Field is.
+type Role uint8
+
+// A struct has a Field only where something refers to it as a whole.
+const (
+	RoleTensor Role = iota
+	RoleRepeat
+	RoleStruct
+)
+
+// Field is one row of a Spec.
+type Field struct {
+	Role Role
+	// Span is how many of the following fields lie within a repeat or a struct.
+	Span int
+	// Varies marks a repeat whose elements can differ.
+	Varies bool
+
+	// Path, Names and GGUF have a %d for each enclosing repeat, and %% for a
+	// percent sign. Names lists the tensor's checkpoint names, and is empty if
+	// it stays out of checkpoints. A nil GGUF means the same as Names.
+	Path  string
+	Names []string
+	GGUF  []string
+	// Group is empty for the default, the first part of Path.
+	Group string
+
+	Kind  device.Kind
+	DType dtype.Type
+	// Align is 0 for DefaultAlign. AliasAlign is an align= on an alias itself.
+	Align      int64
+	AliasAlign int64
+	Budget     int64
+	// Dims is the source of the shape or count, for messages.
+	Dims      string
+	Untyped   bool // a tensor.Any
+	Slice     bool // a plain slice, which needs memory that the CPU can touch
+	Keep      bool
+	Sharded   bool
+	ShardAxis int
+
+	// The rest is set for a fixed plan. Shape and Bytes are one rank's.
+	Shape []int64
+	Bytes int64
+	Count int64
+	Alias []int64 // the steps of a Ref from the same frame
+	At    int64
+	Live  []int64 // first and last step
+}
+
+// Alignment returns the alignment of the field's storage when it holds t.
+func (f *Field) Alignment(t dtype.Type) int64 {
+	if f.Align == 0 {
+		return DefaultAlign
+	}
+	return max(f.Align, t.Align())
+}
