@@ -1,0 +1,46 @@
+// Package host allocates ordinary memory from the operating system, outside
+// the Go heap. On Linux, blocks of 2 MiB or more ask for huge pages.
+//
+// The collector does not see this memory: it counts towards neither GOGC nor
+// GOMEMLIMIT, and no finalizer frees it.
+package host
+
+import (
+	"sync"
+
+	"github.com/memgen-go/memgen/internal/ledger"
+	"github.com/memgen-go/memgen/internal/mmap"
+	"github.com/memgen-go/memgen/runtime/device"
+)
+
+// Allocator returns the process's allocator of [device.Host] memory. Each block
+// is a mapping of its own, zeroed and page-aligned, so put a pool or an arena
+// on top for many small blocks. It is safe for concurrent use.
+func Allocator() device.Allocator { return &process }
+
+var process allocator
+
+type allocator struct {
+	mutex sync.Mutex
+	live  ledger.Table[mmap.Mapping]
+}
+
+func (a *allocator) Alloc(size int64) (device.Buffer, error) {
+	mapping, err := mmap.Map(size, device.Alignment, false)
+	if err != nil {
+		return device.Buffer{}, err
+	}
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return a.live.Add(device.Buffer{Addr: mapping.Addr, Size: size, Kind: device.Host}, mapping), nil
+}
+
+func (a *allocator) Free(buffer device.Buffer) error {
+	a.mutex.Lock()
+	mapping, err := a.live.Remove(buffer)
+	a.mutex.Unlock()
+	if err != nil {
+		return err
+	}
+	return mapping.Unmap()
+}

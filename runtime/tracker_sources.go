@@ -1,0 +1,124 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/memgen-go/memgen/internal/plan"
+	"github.com/memgen-go/memgen/internal/suballoc"
+	"github.com/memgen-go/memgen/runtime/device"
+)
+
+// WithTracker reports a plan's memory, its fallback included, to a tracker or to
+// one of its contexts. Each tensor appears as Plan.Path, with the size of its
+// slot. The plan still frees its own memory.
+func WithTracker(tracker *Tracker) Option {
+	return func(s *plan.Settings) {
+		switch {
+		case tracker == nil:
+			s.Err = errors.New("WithTracker was given nil; pass a tracker from runtime.NewTracker")
+		case tracker.isClosed():
+			s.Err = errTrackerClosed
+		default:
+			s.Observer = planObserver{tracker}
+		}
+	}
+}
+
+type planObserver struct{ tracker *Tracker }
+
+func (o planObserver) Observe(seen plan.Block) (freed func()) {
+	block := &trackedBlock{owner: o.tracker, buffer: seen.Buffer}
+	suffix, padding := "", seen.Buffer.Size
+	if seen.Fallback {
+		suffix = " (fallback)"
+	}
+	add := func(name string, bytes int64) {
+		block.parts = append(block.parts, Allocation{Context: o.tracker.path, Name: name, Kind: seen.Buffer.Kind, Bytes: bytes})
+	}
+	for path, bytes := range seen.Tensors {
+		add(seen.Plan+"."+path+suffix, bytes)
+		padding -= bytes
+	}
+	if padding > 0 {
+		add(seen.Plan+" (padding)", padding)
+	}
+	o.tracker.record(block)
+	return func() { o.tracker.book.forget(block) }
+}
+
+// Allocator returns backing, with every block recorded in this context under
+// name. Put it under a pool or an arena to count what that holds, or on top of
+// one to count what is in use. Memory that is reported twice, such as a tracked
+// plan on a tracked arena, counts twice.
+func (t *Tracker) Allocator(name string, backing device.Allocator) device.Allocator {
+	return &trackedAllocator{tracker: t, name: name, relay: suballoc.Relay[*trackedBlock]{Backing: backing}}
+}
+
+type trackedAllocator struct {
+	tracker *Tracker
+	name    string
+	relay   suballoc.Relay[*trackedBlock]
+}
+
+func (a *trackedAllocator) Alloc(size int64) (device.Buffer, error) {
+	buffer, err := a.alloc(size)
+	if err != nil {
+		return device.Buffer{}, fmt.Errorf("%q%s: %w", a.name, inContext(a.tracker.path), err)
+	}
+	return buffer, nil
+}
+
+func (a *trackedAllocator) alloc(size int64) (device.Buffer, error) {
+	t := a.tracker
+	switch {
+	case a.relay.Backing == nil:
+		return device.Buffer{}, errors.New("the backing allocator is nil; pass one, such as host.Allocator()")
+	case t.isClosed():
+		return device.Buffer{}, errTrackerClosed
+	}
+	original, err := a.relay.Backing.Alloc(size)
+	if err != nil {
+		return device.Buffer{}, err
+	}
+	block := &trackedBlock{owner: t, parts: []Allocation{{Context: t.path, Name: a.name, Kind: original.Kind, Bytes: original.Size}}}
+	block.buffer = a.relay.Add(original, block)
+	block.free = func() error { return a.reclaim(block.buffer) }
+	if !t.record(block) {
+		return device.Buffer{}, errors.Join(errTrackerClosed, a.Free(block.buffer))
+	}
+	return block.buffer, nil
+}
+
+// reclaim frees a block for Close, which others may have been quicker to do.
+func (a *trackedAllocator) reclaim(buffer device.Buffer) (err error) {
+	if buffer.GPU != nil {
+		// A GPU that has failed runs nothing more, so freeing is safe even then.
+		err = buffer.GPU.Synchronize()
+	}
+	block, refusal := a.relay.Free(buffer)
+	switch {
+	case block == nil:
+		return err
+	case errors.Is(refusal, device.ErrClosed):
+		// The backing allocator was closed first, and took the memory with it.
+		refusal = nil
+	}
+	return errors.Join(err, a.settle(block, refusal))
+}
+
+func (a *trackedAllocator) Free(buffer device.Buffer) error { return a.settle(a.relay.Free(buffer)) }
+
+func (a *trackedAllocator) FreeAfter(buffer device.Buffer, stream device.Stream) error {
+	return a.settle(a.relay.FreeAfter(buffer, stream))
+}
+
+func (a *trackedAllocator) settle(block *trackedBlock, err error) error {
+	switch {
+	case err == nil:
+		a.tracker.book.forget(block)
+	case block == nil && a.tracker.isClosed():
+		return errTrackerClosed
+	}
+	return err
+}
