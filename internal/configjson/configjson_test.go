@@ -1,0 +1,228 @@
+package configjson
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/memgen-go/memgen/internal/testenv"
+	"github.com/memgen-go/memgen/runtime/dtype"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+type base struct {
+	Vocab uint16 `json:"vocab_size"`
+}
+
+type config struct {
+	base
+	Dim   int64      `json:"hidden_size"`
+	Tied  bool       `json:"tied"`
+	DType dtype.Type `json:"torch_dtype"`
+	Heads []int      `json:"heads"`
+	Rope  struct {
+		Span int `json:"span"`
+	} `json:"rope"`
+	Batch int     `json:"-"`
+	EOS   int     `json:"eos"`
+	Theta float64 `json:"theta"`
+	Extra int     `json:"extra"`
+}
+
+var keys = []Key{
+	{Field: "base", Type: Object, Keys: []Key{{Field: "Vocab", JSON: "vocab_size", Bits: 16, Unsigned: true, Required: true}}},
+	{Field: "Dim", JSON: "hidden_size", Required: true, Size: true},
+	{Field: "Tied", JSON: "tied", Type: Bool, Required: true, Default: "true"},
+	{Field: "DType", JSON: "torch_dtype", Type: DType, Required: true, Default: `"bf16"`},
+	{Field: "Heads", JSON: "heads", List: true, Required: true, Size: true, Default: "[1]"},
+	{Field: "Rope", JSON: "rope", Type: Object, Required: true, Keys: []Key{{Field: "Span", JSON: "span", Required: true, Default: "7"}}},
+	{Field: "Batch", JSON: "-", Required: true, Default: "3"},
+	{Field: "EOS", JSON: "eos"},
+}
+
+func inUTF16(text string) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune("\ufeff" + text)) {
+		data = binary.LittleEndian.AppendUint16(data, unit)
+	}
+	return string(data)
+}
+
+const clean = "{\n\"vocab_size\": 65535,\n\"hidden_size\": 4096,\n\"theta\": 0.5, \"extra\": 100\n}\n"
+
+func TestFilesAsPeopleHaveThemReadAsTheCleanOne(t *testing.T) {
+	want := config{base: base{65535}, Dim: 4096, Tied: true, DType: dtype.TypeBF16, Heads: []int{1}, Theta: 0.5, Extra: 100}
+	want.Rope.Span = 7
+	wantValue, err := Read([]byte(clean), keys)
+	require.NoError(t, err)
+	assert.Equal(t, int64(3), wantValue.Fields["Batch"].Int)
+	assert.False(t, wantValue.Fields["EOS"].Set)
+
+	with := func(members string) string { return "{" + members + "," + clean[1:] }
+	for name, text := range map[string]string{
+		"clean":      clean,
+		"BOM":        "\ufeff" + clean,
+		"CRLF":       strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":     inUTF16(clean),
+		"floats":     strings.NewReplacer("4096", "4096.0", "100", "1e2", "65535", "6.5535E+4").Replace(clean),
+		"other case": strings.ToUpper(clean),
+		"nulls":      with(`"tied": null, "rope": null, "heads": null, "eos": null`),
+		"unknown":    with(`"-": 9, "Batch": 9, "limit": [-Infinity, NaN], "note": "NaN \" Infinity\\"`),
+		"repeated":   with(`"hidden_size": 1, "tied": false, "tied": null, "rope": {"span": 1}, "rope": {}`),
+		"vision":     with(`"vision_config": {"tied": false, "hidden_size": 2}`),
+	} {
+		var got config
+		require.NoError(t, Decode([]byte(text), keys, &got), name)
+		assert.Equal(t, want, got, name)
+		value, err := Read([]byte(text), keys)
+		require.NoError(t, err, name)
+		assert.Equal(t, wantValue, value, name)
+	}
+}
+
+func TestEachProblemIsNamed(t *testing.T) {
+	with := func(members string) string { return `{"vocab_size": 1, "hidden_size": 1, ` + members + "}" }
+	for text, want := range map[string]string{
+		`{"vocab_size": 1}`:                            `key "hidden_size" (field Dim) is missing; add it`,
+		`{"a": {"text_config": {"hidden_size": 1}}}`:   `there is "a.text_config.hidden_size" deeper down`,
+		with(`"text_config": {"tied": false}`):         `there is "text_config.tied" deeper down`,
+		`{"llm": {"tied": false}}`:                     `there is "llm.tied" deeper down`,
+		with(`"hidden_size": null`):                    `(field Dim) is null`,
+		with(`"hidden_size": -512`):                    `(field Dim) is -512; it must not be negative`,
+		with(`"hidden_size": 40.96`):                   `is 40.96; it must be a whole number`,
+		with(`"hidden_size": 1e-99999999999`):          `it must be a whole number`,
+		with(`"hidden_size": 1e99999999999`):           `out of range`,
+		with(`"hidden_size": Infinity`):                `out of range`,
+		with(`"hidden_size": 9223372036854775808`):     `holds at most 9223372036854775807`,
+		with(`"hidden_size": "4096"`):                  `is the string "4096"; it must be a whole number`,
+		with(`"vocab_size": 65536`):                    `holds at most 65535`,
+		with(`"tied": 1`):                              `it must be true or false`,
+		with(`"torch_dtype": "float17"`):               `(field DType) is not a dtype`,
+		with(`"heads": 8`):                             `it must be a list`,
+		with(`"heads": [0, null]`):                     `key "heads[1]" (field Heads[1]) is null`,
+		with(`"rope": {"span": 1.5}`):                  `key "rope.span" (field Rope.Span) is 1.5`,
+		with(`"rope": []`):                             `is a list; it must be an object`,
+		with(``):                                       `remove the comma`,
+		with("\n// note\n"):                            `line 2: invalid character '/'`,
+		`{"vocab_size": 1`:                             `cut short`,
+		`[]`:                                           `holds a list`,
+		` `:                                            `is empty`,
+		`<!DOCTYPE html>`:                              `HTML`,
+		`version https://git-lfs.github.com/spec/v1`:   `Git LFS`,
+		`{"a":` + strings.Repeat("[", 100_000) + `]]}`: `max depth`,
+	} {
+		_, err := Read([]byte(text), keys)
+		require.ErrorContains(t, err, want)
+		got := config{Dim: 5}
+		assert.EqualError(t, Decode([]byte(text), keys, &got), err.Error())
+		assert.Equal(t, config{Dim: 5}, got)
+	}
+}
+
+func TestAllProblemsComeTogether(t *testing.T) {
+	_, err := Read([]byte(`{"tied": "yes"}`), keys)
+	require.Error(t, err)
+	assert.Len(t, strings.Split(err.Error(), "\n"), 3)
+}
+
+func TestAnUnusedKeyMattersOnlyToItsField(t *testing.T) {
+	data := []byte(`{"vocab_size": 1, "hidden_size": 1, "eos": [1, 2]}`)
+	value, err := Read(data, keys)
+	require.NoError(t, err)
+	assert.False(t, value.Fields["EOS"].Set)
+	assert.ErrorContains(t, Decode(data, keys, new(config)), `key "eos" holds a JSON array, which a Go int cannot take`)
+}
+
+func TestAnArrayIsNotPaddedWithZeros(t *testing.T) {
+	_, err := Read([]byte(`{"a": [1]}`), []Key{{Field: "A", JSON: "a", List: true, Len: 2, Required: true}})
+	assert.ErrorContains(t, err, "has 1 items; it must have 2")
+}
+
+func TestAnOptionalKeyMayBeAbsentButNotBad(t *testing.T) {
+	optional := []Key{{Field: "A", JSON: "a", Required: true, Optional: true}}
+	value, err := Read([]byte(`{}`), optional)
+	require.NoError(t, err)
+	assert.False(t, value.Fields["A"].Set)
+	_, err = Read([]byte(`{"a": 0.5}`), optional)
+	assert.ErrorContains(t, err, "whole number")
+}
+
+func TestAHiddenFieldIsNotSilentlyZero(t *testing.T) {
+	inner := Key{Field: "Inner", JSON: "a", Required: true}
+	_, err := Read([]byte(`{"a": 1}`), []Key{{Field: "Base", Type: Object, Keys: []Key{inner}}, {Field: "Outer", JSON: "a"}})
+	assert.ErrorContains(t, err, "(field Inner) cannot be read, since another field has the same key")
+}
+
+func TestEverySpellingOfAnIntegerIsExact(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n := rapid.Int64Min(1).Draw(t, "n")
+		digits := fmt.Sprint(n)
+		point := rapid.IntRange(1, len(digits)).Draw(t, "point")
+		for _, text := range []string{digits + ".000", digits + "00e-2", fmt.Sprintf("%s.%s0e%d", digits[:point], digits[point:], len(digits)-point)} {
+			var got config
+			require.NoError(t, Decode(fmt.Appendf(nil, `{"vocab_size": 1, "hidden_size": %s}`, text), keys, &got))
+			require.Equal(t, n, got.Dim, text)
+		}
+	})
+}
+
+func FuzzReadAndDecodeAgree(f *testing.F) {
+	f.Add([]byte(clean))
+	f.Add([]byte(`{"VOCAB_SIZE": 1e1, "hidden_size": 2.0, "rope": {"span": 3}, "heads": [0, 8], "tied": false, "x": NaN}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		value, readErr := Read(data, keys)
+		var got, standard config
+		if err := Decode(data, keys, &got); err != nil {
+			return
+		}
+		require.NoError(t, readErr)
+		require.Equal(t, value.Fields["Dim"].Int, got.Dim)
+		require.EqualValues(t, value.Fields["base"].Fields["Vocab"].Int, got.Vocab)
+		require.EqualValues(t, value.Fields["Rope"].Fields["Span"].Int, got.Rope.Span)
+		require.Equal(t, value.Fields["Tied"].Bool, got.Tied)
+		require.Len(t, got.Heads, len(value.Fields["Heads"].List))
+		if json.Unmarshal(data, &standard) == nil {
+			require.Equal(t, standard.Dim, got.Dim)
+		}
+	})
+}
+
+func TestAnObjectThatDefaultsToZeroKeepsItsFieldsDefaults(t *testing.T) {
+	inner := []Key{{Field: "A", JSON: "a", Required: true}, {Field: "B", JSON: "b", Required: true, Default: "2"}}
+	outer := []Key{{Field: "O", JSON: "O", Type: Object, Keys: inner, Required: true, Default: "null"}}
+	var got struct{ O struct{ A, B int } }
+	require.NoError(t, Decode([]byte(`{"O": null}`), outer, &got))
+	assert.Equal(t, 2, got.O.B)
+	assert.ErrorContains(t, Decode([]byte(`{"O": {}}`), outer, &got), `"O.a" (field O.A) is missing`)
+}
+
+func TestParseTakesValuesAsTyped(t *testing.T) {
+	for _, c := range []struct {
+		text string
+		key  Key
+		want Value
+	}{
+		{" 1e3", Key{}, Value{Int: 1000}},
+		{"True", Key{Type: Bool}, Value{Bool: true}},
+		{"12", Key{Type: String}, Value{String: "12"}},
+		{"bfloat16", Key{Type: DType}, Value{DType: dtype.TypeBF16}},
+		{"0,8", Key{List: true}, Value{List: []Value{{Set: true}, {Set: true, Int: 8}}}},
+	} {
+		got, err := Parse(c.text, c.key)
+		require.NoError(t, err)
+		c.want.Set = true
+		assert.Equal(t, c.want, got)
+	}
+	for _, text := range []string{"", "null", "8k", "1,024", "-1", "0.5"} {
+		_, err := Parse(text, Key{Field: "Dim", Size: true})
+		assert.ErrorContains(t, err, "field Dim is", text)
+	}
+}
