@@ -1,0 +1,29 @@
+package cuda_test
+
+import (
+	"github.com/memgen-go/memgen/runtime"
+	"github.com/memgen-go/memgen/runtime/tensor"
+)
+
+//go:generate go tool memgen
+
+// EveryKind has a buffer of each kind, each filled to its last byte.
+type EveryKind struct {
+	runtime.Plan `mem:"kind=device"`
+	Weights      [3]tensor.Of[float32] `shape:"1024"`
+	Wide         tensor.Of[byte]       `shape:"8192" mem:"kind=managed,align=65536"`
+	Staging      []byte                `shape:"4096" mem:"kind=pinned"`
+	Upload       tensor.Of[int16]      `shape:"2, 2048" mem:"kind=writecombined"`
+	Tokens       []int32               `shape:"1024" mem:"kind=host"`
+}
+
+// Growing has room for four rows, and takes no bytes at a width of zero.
+type Growing struct {
+	runtime.Plan `mem:"kind=device,config=Rows"`
+	Cache        tensor.Of[byte] `shape:"cfg.Count, cfg.Width" mem:"keep"`
+}
+
+type Rows struct {
+	Count int `mem:"upto=4"`
+	Width int
+}
