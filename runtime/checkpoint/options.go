@@ -1,0 +1,60 @@
+package checkpoint
+
+// Option changes what [Load] or [Save] does. Each ignores the options that are
+// meant for the other.
+type Option func(*settings)
+
+type settings struct {
+	strict      bool
+	convert     bool
+	groups      []string
+	progress    func(done, total int64)
+	extra       func(names []string)
+	metadata    map[string]string
+	maxFileSize int64
+}
+
+func newSettings(opts []Option) settings {
+	s := settings{maxFileSize: 5e9}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(&s)
+		}
+	}
+	return s
+}
+
+// Strict makes Load fail if the checkpoint has tensors that the plan lacks.
+func Strict() Option { return func(s *settings) { s.strict = true } }
+
+// Convert lets Load convert among float types, rounding as package dtype does.
+// Integers and quantised types must still match.
+func Convert() Option { return func(s *settings) { s.convert = true } }
+
+// Groups limits Load or Save to the tensors of these groups. A group that the
+// plan does not have is an error. With no names it sets no limit.
+func Groups(names ...string) Option {
+	return func(s *settings) { s.groups = append(s.groups, names...) }
+}
+
+// OnProgress has Load or Save report the bytes of plan memory that are done.
+// Calls come one at a time, though from any goroutine. The first has done at 0,
+// and after a success the last has it at total.
+func OnProgress(report func(done, total int64)) Option {
+	return func(s *settings) { s.progress = report }
+}
+
+// OnExtra has Load report the tensors in the checkpoint that the plan lacks. If
+// there are any, it calls report once, before it writes to the plan.
+func OnExtra(report func(names []string)) Option {
+	return func(s *settings) { s.extra = report }
+}
+
+// WithMetadata has Save put these keys in each safetensors header.
+func WithMetadata(metadata map[string]string) Option {
+	return func(s *settings) { s.metadata = metadata }
+}
+
+// WithMaxFileSize sets how many bytes of tensors Save puts in one file of a folder
+// or an index. The default is 5 GB. A larger tensor gets a file to itself.
+func WithMaxFileSize(bytes int64) Option { return func(s *settings) { s.maxFileSize = bytes } }
