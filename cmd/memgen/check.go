@@ -1,0 +1,48 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"strings"
+
+	"github.com/memgen-go/memgen/gen"
+)
+
+func checkCommand() command {
+	return command{
+		name:     "check",
+		operands: "[packages]",
+		summary:  "fail if generated code is stale or a budget is exceeded",
+		details: `It needs no GPU and no weights, and changes no file. Under GitHub Actions it
+prints annotations too.
+
+` + valuesHelp + `
+Plain check needs values only for a plan with a budget.`,
+		examples: []example{
+			{"Check the whole module", "check ./..."},
+			{"Does this model fit a card?", "check -type Model -config config.json -set Context=32768 -gpu h100"},
+			{"Will this checkpoint load?", "check -type Model -config ./Llama-3.2-1B -checkpoint ./Llama-3.2-1B"},
+		},
+		setup: setupCheck,
+	}
+}
+
+func setupCheck(flags *flag.FlagSet) action {
+	var options gen.CheckOptions
+	queryFlags(flags, &options.Query)
+	flags.Func("checkpoint", "the plan must match the header of the checkpoint at this `path`", notEmpty(&options.Checkpoint))
+	flags.Func("groups", "the checkpoint need have only these `groups`, with commas between them", func(list string) error {
+		for group := range strings.SplitSeq(list, ",") {
+			options.Groups = append(options.Groups, strings.TrimSpace(group))
+		}
+		return nil
+	})
+	return func(ctx context.Context, env environment, operands []string) error {
+		options.Patterns = operands
+		if env.getenv("GITHUB_ACTIONS") == "true" {
+			options.GitHubWorkspace = cmp.Or(env.getenv("GITHUB_WORKSPACE"), ".")
+		}
+		return verdict(gen.Check(ctx, env.stdout, options))
+	}
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/memgen-go/memgen/internal/testenv"
+)
+
+// Each run may take 1 GiB of memory and 30 s of CPU time. A refusal that first
+// did the work would exceed both by far.
+func TestLimitsHoldUnderACap(t *testing.T) {
+	t.Parallel()
+	plan := func(fields, types string) string {
+		return "package p\n\nimport \"github.com/memgen-go/memgen/runtime\"\n\ntype P struct {\nruntime.Plan\n" + fields + "\n}\n" + types
+	}
+	const leaf = "type T0 struct { W []int8 `shape:\"1\"` }\n"
+	nest := func(depth int, fields string) string {
+		types := leaf
+		for i := range depth {
+			types += fmt.Sprintf("type T%d struct { %s *T%d }\n", i+1, fields, i)
+		}
+		return plan(fmt.Sprintf("Root T%d", depth), types)
+	}
+	huge := string(binary.LittleEndian.AppendUint64(nil, 1<<60))
+	m := testenv.NewModule(t, map[string]string{
+		"rank/p.go":        plan("W []int8 `shape:\"1"+strings.Repeat(",1", 100_000)+"\"`", ""),
+		"nesting/p.go":     nest(1000, "A"),
+		"fields/p.go":      nest(40, "A, B"),
+		"length/p.go":      plan("W []int8 `shape:\""+strings.Repeat("(", 500_000)+"1"+strings.Repeat(")", 500_000)+"\"`", ""),
+		"elements/p.go":    plan("L [][1000]T0 `mem:\"count=1000000\"`", leaf),
+		"tensors/p.go":     plan("L []struct{ A, B, C []int8 `shape:\"i\"` } `mem:\"count=1000000,index=i\"`", ""),
+		"real/p.go":        plan("L []struct{ A, B []int8 `shape:\"i%7+1\"` } `mem:\"count=100000,index=i\"`", ""),
+		"huge.safetensors": huge + "{}",
+		"huge.gguf":        "GGUF\x03\x00\x00\x00" + huge + huge,
+	})
+	m.Go("build", "-o", "memgen", "github.com/memgen-go/memgen/cmd/memgen")
+	for args, want := range map[string]string{
+		"./rank":                  "the limit is 16",
+		"./nesting":               "nested more than 64 deep",
+		"./fields":                "more than 262144 fields",
+		"./length":                "longer than 4096 bytes",
+		"./elements":              "limit of 2000000 elements",
+		"./tensors":               "2000000",
+		"./real":                  "",
+		"import huge.safetensors": "huge.safetensors",
+		"import huge.gguf":        "huge.gguf",
+	} {
+		output, err := m.Try("sh", "-c", "ulimit -d 1048576 && ulimit -t 30 && exec ./memgen "+args)
+		if want == "" {
+			assert.NoError(t, err, output)
+			continue
+		}
+		assert.EqualError(t, err, "exit status 2", args)
+		assert.Contains(t, output, want, args)
+		assert.Less(t, len(output), 500, args)
+	}
+}

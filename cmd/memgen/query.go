@@ -1,0 +1,50 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"strings"
+
+	"github.com/memgen-go/memgen/gen"
+)
+
+const valuesHelp = `A config field that the plan uses takes its value from -set, else the -config
+file, else default=, else upto=. With none of them it is an error.`
+
+func sourceFlags(flags *flag.FlagSet, source *gen.Source) {
+	flags.StringVar(&source.Tags, "tags", "", "build `tags`, with commas between them")
+}
+
+// queryFlags declares the flags that check, report and fit share.
+func queryFlags(flags *flag.FlagSet, q *gen.Query) {
+	sourceFlags(flags, &q.Source)
+	flags.StringVar(&q.Type, "type", "", "only the plan with this `name`")
+	flags.Func("config", "read config values from this JSON `file`, or model folder", notEmpty(&q.Config))
+	flags.Func("set", "give a config field a value, as `Field=VALUE`; repeatable", func(text string) error {
+		q.Set = append(q.Set, text)
+		return nil
+	})
+	flags.Func("budget", "limit each plan to this `size`, such as 24GiB or 1.5GB", notEmpty(&q.Budget))
+	flags.Func("gpu", "hold each plan against this `card`, such as h100, or auto; see memgen gpus", notEmpty(&q.GPU))
+	flags.StringVar(&q.GPUReserve, "gpu-reserve", "", "the `size` that the driver keeps, in place of the estimate")
+	flags.StringVar(&q.GPUContext, "gpu-context", "", "the `size` of a CUDA context, in place of the estimate")
+}
+
+// notEmpty is for a flag without which CI would pass. An unset variable in
+// -budget "$LIMIT" must not turn the check off.
+func notEmpty(target *string) func(string) error {
+	return func(text string) error {
+		if *target = text; strings.TrimSpace(text) == "" {
+			return errors.New("it is empty; give it a value, or leave the flag out")
+		}
+		return nil
+	}
+}
+
+// verdict gives exit status 1 to the errors that answer "no".
+func verdict(err error) error {
+	if errors.Is(err, gen.ErrOverBudget) || errors.Is(err, gen.ErrStale) || errors.Is(err, gen.ErrCheckpointMismatch) {
+		return failed(err)
+	}
+	return err
+}

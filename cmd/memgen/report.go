@@ -1,0 +1,46 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/memgen-go/memgen/gen"
+)
+
+func reportCommand() command {
+	return command{
+		name:     "report",
+		operands: "[packages]",
+		summary:  "show where the memory goes",
+		details: `It needs no generated code. A plan that is over its budget is shown as such,
+and the exit status is still 0: use check to fail.
+
+` + valuesHelp,
+		examples: []example{
+			{"Size a plan from a Hugging Face config", "report -type Model -config config.json -gpu a100-80gb"},
+			{"A memory map, a treemap and search, in one file", "report -format html -o memory.html"},
+			{"For memgen diff, or your own tools", "report -format json -o memory.json"},
+			{"For a flame graph in go tool pprof", "report -format pprof -o memory.pprof"},
+		},
+		setup: setupReport,
+	}
+}
+
+func setupReport(flags *flag.FlagSet) action {
+	var options gen.ReportOptions
+	queryFlags(flags, &options.Query)
+	format := flags.String("format", "", "the `format`: text, json, markdown, html or pprof (default: by -o's extension, or text)")
+	flags.StringVar(&options.Output, "o", "", "write to this `file`, not to standard output")
+	return func(ctx context.Context, env environment, operands []string) error {
+		options.Patterns, options.Format = operands, gen.Format(*format)
+		file, isFile := env.stdout.(*os.File)
+		if strings.EqualFold(*format, string(gen.Pprof)) && options.Output == "" && isFile && term.IsTerminal(int(file.Fd())) {
+			return usagef("a pprof profile is not text; give -o FILE")
+		}
+		return gen.Report(ctx, env.stdout, options)
+	}
+}

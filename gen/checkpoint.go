@@ -1,0 +1,22 @@
+package gen
+
+import (
+	"github.com/memgen-go/memgen/internal/layout"
+	"github.com/memgen-go/memgen/internal/weights"
+)
+
+// matchCheckpoint reports whether checkpoint.Load, limited to groups unless that is nil, would
+// accept the checkpoint at path for a plan laid out as l. It reads headers
+// only. A sound file that differs from the plan gives weights.ErrMismatch.
+func matchCheckpoint(path string, l *layout.Layout, groups []string) error {
+	rank := weights.Rank{Count: int(l.ShardCount())}
+	stored, err := weights.Open(path, rank)
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	// Every rank has the same shapes, so any rank's file will do.
+	rank.Index = stored.Rank.Index
+	_, _, err = stored.Match(l, weights.Rules{Rank: rank, Groups: groups})
+	return err
+}

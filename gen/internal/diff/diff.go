@@ -1,0 +1,179 @@
+// Package diff says what grew and shrank between two reports.
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/memgen-go/memgen/gen/internal/page"
+	"github.com/memgen-go/memgen/gen/internal/report"
+	"github.com/memgen-go/memgen/gen/internal/summary"
+	"github.com/memgen-go/memgen/internal/bytesize"
+)
+
+// A pair is one thing in the old report and in the new. A side that lacks it
+// points to a zero value.
+type pair[T any] struct {
+	name           string
+	old, new       *T
+	added, removed bool
+}
+
+// match pairs things by name: those of the new list in order, then the removed.
+func match[T any](old, new []T, name func(*T) string) []pair[T] {
+	var absent T
+	pairs := make([]pair[T], len(new))
+	position := make(map[string]int, len(new))
+	for i := range new {
+		pairs[i] = pair[T]{name: name(&new[i]), old: &absent, new: &new[i], added: true}
+		position[pairs[i].name] = i
+	}
+	for i := range old {
+		if at, ok := position[name(&old[i])]; ok {
+			pairs[at].old, pairs[at].added = &old[i], false
+		} else {
+			pairs = append(pairs, pair[T]{name: name(&old[i]), old: &old[i], new: &absent, removed: true})
+		}
+	}
+	return pairs
+}
+
+// Pages returns one page for each plan of either report.
+func Pages(old, new *report.Report) []page.Page {
+	var pages []page.Page
+	for _, p := range match(old.Plans, new.Plans, (*report.Plan).FullName) {
+		tables := []page.Section{buffers(p), groups(p), tensors(p), settings(p)}
+		changed := slices.ContainsFunc(tables, func(s page.Section) bool { return len(s.Rows) > 0 })
+		lead := page.Section{Notes: headline(p, changed)}
+		pages = append(pages, page.Page{Title: p.name, Sections: append([]page.Section{lead}, tables...)})
+	}
+	return pages
+}
+
+func headline(p pair[report.Plan], changed bool) []string {
+	before, after := p.old.Bytes, p.new.Bytes
+	var line string
+	switch {
+	case p.added:
+		return []string{"Added: " + bytesize.Exact(after)}
+	case p.removed:
+		return []string{"Removed: " + bytesize.Exact(before)}
+	case after > before:
+		line = "Grew by " + movement(after-before, before, after)
+	case after < before:
+		line = "Shrank by " + movement(before-after, before, after)
+	case changed:
+		line = "Same size: " + bytesize.Exact(after)
+	default:
+		line = "No change: " + bytesize.Exact(after)
+	}
+	lines := []string{line}
+	if p.old.Params != p.new.Params {
+		lines = append(lines, fmt.Sprintf("Parameters went from %s to %s", page.Count(p.old.Params), page.Count(p.new.Params)))
+	}
+	if p.old.Shards != p.new.Shards {
+		lines = append(lines, fmt.Sprintf("Ranks went from %d to %d, and figures are per rank", max(p.old.Shards, 1), max(p.new.Shards, 1)))
+	}
+	return lines
+}
+
+func movement(distance, before, after int64) string {
+	text := bytesize.Exact(distance)
+	if before > 0 {
+		text += " or " + page.Share(distance, before)
+	}
+	return fmt.Sprintf("%s, from %s to %s", text, bytesize.Format(before), bytesize.Format(after))
+}
+
+// A change is a row of a table, with the growth that it is sorted by.
+type change struct {
+	growth int64
+	cells  []string
+}
+
+// table puts what grew most first, and what shrank most last.
+func table(s page.Section, changes []change) page.Section {
+	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(b.growth, a.growth) })
+	s.Columns = append(s.Columns, page.Numbers("Change"))
+	for _, c := range changes {
+		text := bytesize.Format(c.growth)
+		if c.growth > 0 {
+			text = "+" + text
+		}
+		s.Add(append(c.cells, text)...)
+	}
+	return s
+}
+
+func sizes[T any](title string, pairs []pair[T], size func(*T) int64) page.Section {
+	var changes []change
+	for _, p := range pairs {
+		if growth := size(p.new) - size(p.old); growth != 0 {
+			changes = append(changes, change{growth, p.cells(p.name, func(x *T) string { return bytesize.Format(size(x)) })})
+		}
+	}
+	columns := []page.Column{page.Names(title), page.Numbers("Old"), page.Numbers("New")}
+	return table(page.Section{Title: title + "s", Columns: columns, Long: len(changes) > 30}, changes)
+}
+
+// cells returns a label, and a description of each side.
+func (p pair[T]) cells(label string, describe func(*T) string) []string {
+	cells := []string{label, "none", "none"}
+	if !p.added {
+		cells[1] = describe(p.old)
+	}
+	if !p.removed {
+		cells[2] = describe(p.new)
+	}
+	return cells
+}
+
+func buffers(p pair[report.Plan]) page.Section {
+	pairs := match(p.old.Buffers, p.new.Buffers, func(b *report.Buffer) string { return b.Kind })
+	return sizes("Buffer", pairs, func(b *report.Buffer) int64 { return b.Bytes + b.FallbackBytes })
+}
+
+func groups(p pair[report.Plan]) page.Section {
+	pairs := match(p.old.Groups, p.new.Groups, func(g *report.Group) string { return g.Name })
+	return sizes("Group", pairs, func(g *report.Group) int64 { return g.PayloadBytes })
+}
+
+func tensors(p pair[report.Plan]) page.Section {
+	pairs := match(p.old.Tensors, p.new.Tensors, func(t *report.Tensor) string { return t.Path })
+	pairs = slices.DeleteFunc(pairs, func(t pair[report.Tensor]) bool { return describe(t.old) == describe(t.new) })
+	runs := report.Fold(len(pairs), func(i int) (string, string) {
+		return pairs[i].name, describe(pairs[i].old) + "\n" + describe(pairs[i].new)
+	})
+	var changes []change
+	for _, run := range runs {
+		t := pairs[run.First]
+		changes = append(changes, change{int64(run.Count) * (footprint(t.new) - footprint(t.old)), t.cells(run.Label, describe)})
+	}
+	columns := []page.Column{page.Names("Tensor"), page.Names("Old"), page.Names("New")}
+	return table(page.Section{Title: "Tensors", Columns: columns, Long: true}, changes)
+}
+
+func footprint(t *report.Tensor) int64 { return t.PayloadBytes() + t.SpareBytes }
+
+// describe leaves out the offset, which moves whenever an earlier tensor grows.
+func describe(t *report.Tensor) string {
+	text := summary.Type(t) + " " + t.Kind
+	if note := summary.Note(t); note != "" {
+		text += ", " + note
+	}
+	return text
+}
+
+func settings(p pair[report.Plan]) page.Section {
+	s := page.Section{Title: "Config", Columns: []page.Column{page.Names("Config"), page.Names("Old"), page.Names("New")}}
+	if p.added || p.removed {
+		return s
+	}
+	for _, setting := range match(p.old.Config, p.new.Config, func(s *report.Setting) string { return s.Field }) {
+		if setting.old.Value != setting.new.Value {
+			s.Add(setting.cells(setting.name, func(s *report.Setting) string { return s.Value })...)
+		}
+	}
+	return s
+}

@@ -1,0 +1,119 @@
+package eval
+
+import (
+	"github.com/memgen-go/memgen/gen/internal/diag"
+	"github.com/memgen-go/memgen/gen/internal/expr"
+	"github.com/memgen-go/memgen/gen/internal/model"
+	"github.com/memgen-go/memgen/internal/layout"
+)
+
+// walker describes a plan to a Layout, once.
+type walker struct {
+	l      *layout.Layout
+	input  Input
+	values map[*expr.Binding]expr.Value
+	depth  int
+	// sites has, for each problem, where the dim or assert at fault is written.
+	sites   []diag.Site
+	missing diag.List
+}
+
+func (w *walker) plan(plan *model.Plan) {
+	w.dims(plan.Root.Dims)
+	if plan.Shards != nil {
+		w.at(plan.Root.Site, func() { w.l.Shards(w.integer(plan.Shards)) })
+	}
+	w.present(plan.Root)
+}
+
+// at lays the problems of step at a site, and not at the next tensor.
+func (w *walker) at(site diag.Site, step func()) {
+	before := len(w.l.Problems())
+	step()
+	if after := len(w.l.Problems()); after > before {
+		w.sites = append(w.sites, make([]diag.Site, before-len(w.sites))...)
+		for range after - before {
+			w.sites = append(w.sites, site)
+		}
+		w.l.Settle()
+	}
+}
+
+func (w *walker) dims(bindings []*expr.Binding) {
+	for _, binding := range bindings {
+		if binding.Used {
+			w.at(binding.Site, func() { w.values[binding] = w.value(binding.Expr) })
+		}
+	}
+}
+
+func (w *walker) node(node *model.Node) {
+	if node.Dead {
+		return
+	}
+	w.dims(node.IfDims)
+	holds := true
+	if node.If != nil {
+		w.at(node.Site, func() { holds = w.value(node.If).Bool() })
+	}
+	if holds {
+		w.dims(node.Dims)
+		w.present(node)
+	}
+}
+
+func (w *walker) present(node *model.Node) {
+	for _, assert := range node.Asserts {
+		w.at(node.Site, func() { w.l.Assert(w.value(assert.Condition).Bool(), node.Site.Name, assert.Source) })
+	}
+	switch node.Role() {
+	case layout.RoleTensor:
+		w.tensor(node)
+	case layout.RoleRepeat:
+		for w.l.Repeat(node.ID, w.integer(node.Count)); w.l.Next(node.ID); {
+			if node.Index != nil {
+				w.values[node.Index] = expr.Value{Int: w.l.Index()}
+			}
+			w.depth++
+			w.node(node.Children[0])
+			w.depth--
+		}
+	case layout.RoleStruct:
+		if node.ID >= 0 {
+			w.l.Struct(node.ID)
+		}
+		for _, child := range node.Children {
+			w.node(child)
+		}
+	}
+}
+
+func (w *walker) tensor(node *model.Node) {
+	if node.DType != nil {
+		w.l.DType(node.ID, w.value(node.DType).DType())
+	}
+	if node.Alias != nil && (node.AliasIf == nil || w.value(node.AliasIf).Bool()) {
+		w.l.Alias(node.ID, w.ref(node.Alias), w.integer(node.At), w.shape(node)...)
+		return
+	}
+	if node.Live != nil {
+		w.l.Live(node.ID, w.integer(node.Live[0]), w.integer(node.Live[1]))
+	}
+	w.l.Tensor(node.ID, w.shape(node)...)
+}
+
+func (w *walker) shape(node *model.Node) []int64 {
+	shape := make([]int64, len(node.Shape))
+	for i, dimension := range node.Shape {
+		shape[i] = w.integer(dimension)
+	}
+	return shape
+}
+
+func (w *walker) ref(ref *expr.Ref) layout.Ref {
+	var steps []int64
+	for i, repeat := range ref.Repeats {
+		steps = append(steps, int64(repeat.FieldIndex()), w.integer(ref.Indexes[i]))
+	}
+	return w.l.Ref(w.depth-ref.Depth, append(steps, int64(ref.Target.FieldIndex()))...)
+}

@@ -1,0 +1,41 @@
+package model
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/memgen-go/memgen/gen/internal/tags"
+)
+
+// Tag keys that other libraries use too are never taken for a mistake.
+var othersKeys = []string{"name", "default", "group", "index", "config", "count"}
+
+// misspelt returns a key of the tag that was surely meant for memgen, and what
+// to write in its place. Only some fields are worth the suspicion: a plain
+// slice might belong to any library, and other types more so.
+func misspelt(tag tags.Tag, t types.Type, here place) (key, fix string) {
+	slice, isSlice := t.Underlying().(*types.Slice)
+	plain := isSlice && isScalar(slice.Elem())
+	for _, key := range tag.OtherKeys {
+		switch {
+		case key == "memgen" || here != 0 && key == "mems":
+			return key, `write mem:"..."`
+		case (here != 0 || plain) && !tag.HasShape && distance(key, "shape") == 1 && key != "share":
+			return key, `write shape:"..."`
+		case here != 0 && distance(key, "dims") == 1:
+			return key, `write dims:"..."`
+		case options[key]&here != 0 && (here == onPlan || !slices.Contains(othersKeys, key)):
+			return key, `it is an option, so write mem:"` + key + `=..."`
+		}
+	}
+	return "", ""
+}
+
+// checkKeys reports a misspelt key on a field where options may stand at here.
+func (f *field) checkKeys(t types.Type, here place) bool {
+	key, fix := misspelt(f.tag, t, here)
+	if key != "" {
+		f.failf("memgen does not read the tag key %s; %s", key, fix)
+	}
+	return key == ""
+}

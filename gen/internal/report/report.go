@@ -1,0 +1,162 @@
+// Package report is the data behind every report format, and its JSON form.
+//
+// The JSON is a promise to users: within a version, keys are only ever added.
+// docs/report-format.md describes each one.
+package report
+
+// Version is the version of the JSON form.
+const Version = 1
+
+// A Report holds the figures of some plans.
+type Report struct {
+	Version int    `json:"version"`
+	Plans   []Plan `json:"plans"`
+}
+
+// A Plan holds one rank's figures for one config.
+type Plan struct {
+	Package string `json:"package"`
+	Name    string `json:"name"`
+	// Params and PayloadBytes add up the tensors, without aliases or padding.
+	Params       int64 `json:"params"`
+	PayloadBytes int64 `json:"payload_bytes"`
+	// Bytes is what is allocated: the buffers, and what the fallback serves.
+	Bytes   int64     `json:"bytes"`
+	Shards  int64     `json:"shards,omitempty"`
+	Config  []Setting `json:"config,omitempty"`
+	Buffers []Buffer  `json:"buffers"`
+	Groups  []Group   `json:"groups"`
+	Budgets []Budget  `json:"budgets,omitempty"`
+	GPU     *Verdict  `json:"gpu,omitempty"`
+	// Tensors stays last, where Write expects it.
+	Tensors []Tensor `json:"tensors"`
+}
+
+// FullName tells a plan from those of other packages.
+func (p *Plan) FullName() string { return p.Package + "." + p.Name }
+
+// A Setting is the value that a config field took, and where it came from.
+type Setting struct {
+	Field  string `json:"field"`
+	Value  string `json:"value"`
+	Source string `json:"source"`
+}
+
+// The sources of settings and budgets.
+const (
+	FromSet     = "-set"
+	FromFile    = "-config"
+	FromDefault = "default="
+	FromUpto    = "upto="
+	FromTag     = "budget="
+	FromFlag    = "-budget"
+)
+
+// A Buffer is the one allocation of a kind.
+type Buffer struct {
+	Kind  string `json:"kind"`
+	Bytes int64  `json:"bytes"`
+	// Bytes is the sum of these three and Lifetimes.PackedBytes.
+	UsedBytes    int64 `json:"used_bytes"`
+	SpareBytes   int64 `json:"spare_bytes"`
+	PaddingBytes int64 `json:"padding_bytes"`
+	// FallbackBytes lies outside the buffer, in tensors too large for their slots.
+	FallbackBytes int64      `json:"fallback_bytes,omitempty"`
+	Lifetimes     *Lifetimes `json:"lifetimes,omitempty"`
+}
+
+// Lifetimes sums up the part of a buffer that tensors with live= share.
+type Lifetimes struct {
+	// UnsharedBytes is what they would take one after another.
+	UnsharedBytes int64 `json:"unshared_bytes"`
+	PackedBytes   int64 `json:"packed_bytes"`
+	// LowerBoundBytes is what the busiest step needs: no packing is smaller.
+	LowerBoundBytes int64 `json:"lower_bound_bytes"`
+}
+
+// A Group adds up the tensors with one label.
+type Group struct {
+	Name         string `json:"name"`
+	Params       int64  `json:"params"`
+	PayloadBytes int64  `json:"payload_bytes"`
+}
+
+// A Budget is a limit, and the bytes counted against it.
+type Budget struct {
+	// Path is the field with the budget= tag, and empty for the whole plan.
+	Path string `json:"path,omitempty"`
+	// Kind is the kind of memory that counts.
+	Kind       string `json:"kind"`
+	Source     string `json:"source"`
+	LimitBytes int64  `json:"limit_bytes"`
+	Bytes      int64  `json:"bytes"`
+	Fits       bool   `json:"fits"`
+}
+
+// A Verdict says whether a plan fits a card.
+type Verdict struct {
+	Name       string `json:"name"`
+	LimitBytes int64  `json:"limit_bytes"`
+	// Bytes is the sum of Items.
+	Bytes int64  `json:"bytes"`
+	Fits  bool   `json:"fits"`
+	Items []Item `json:"items"`
+}
+
+// An Item is one line of a Verdict.
+type Item struct {
+	Name  string `json:"name"`
+	Bytes int64  `json:"bytes"`
+	// Estimate marks a guess, which Flag overrides.
+	Estimate bool   `json:"estimate,omitempty"`
+	Flag     string `json:"flag,omitempty"`
+}
+
+// A Tensor is one bound tensor.
+type Tensor struct {
+	Path string `json:"path"`
+	// Name is empty for a tensor that stays out of checkpoints.
+	Name   string  `json:"name"`
+	DType  string  `json:"dtype"`
+	Shape  []int64 `json:"shape"`
+	Kind   string  `json:"kind"`
+	Group  string  `json:"group"`
+	Offset int64   `json:"offset"`
+	Bytes  int64   `json:"bytes"`
+	Alias  string  `json:"alias,omitempty"`
+	// SpareBytes is the part of its slot that it does not use.
+	SpareBytes int64 `json:"spare_bytes,omitempty"`
+	// Fallback says that it lies outside its slot, which is then all spare.
+	Fallback  bool `json:"fallback,omitempty"`
+	ShardAxis *int `json:"shard_axis,omitempty"`
+	// Live holds its first and last step.
+	Live *[2]int64 `json:"live,omitempty"`
+}
+
+// Params returns the elements that the tensor adds to its plan.
+func (t *Tensor) Params() int64 {
+	if t.Alias != "" {
+		return 0
+	}
+	elements := int64(1)
+	for _, dimension := range t.Shape {
+		elements *= dimension
+	}
+	return elements
+}
+
+// PayloadBytes returns the bytes that the tensor adds to its plan.
+func (t *Tensor) PayloadBytes() int64 {
+	if t.Alias != "" {
+		return 0
+	}
+	return t.Bytes
+}
+
+// SlotBytes returns the length of the range that it owns at Offset.
+func (t *Tensor) SlotBytes() int64 {
+	if t.Fallback {
+		return t.SpareBytes
+	}
+	return t.PayloadBytes() + t.SpareBytes
+}

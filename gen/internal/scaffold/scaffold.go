@@ -1,0 +1,127 @@
+// Package scaffold writes the tagged structs that describe a checkpoint.
+//
+// The tensors' names are split at their dots into a tree (tree.go). Children
+// named 0, 1, 2... become an array of one struct, with conditions on the index
+// for whatever differs among them (infer.go, choice.go). Then sizes become
+// constants (sizes.go), and structs that are alike share a type (types.go).
+package scaffold
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/memgen-go/memgen/internal/header"
+	"github.com/memgen-go/memgen/runtime/dtype"
+)
+
+const (
+	runtimePath = "github.com/memgen-go/memgen/runtime"
+	tensorPath  = runtimePath + "/tensor"
+	dtypePath   = runtimePath + "/dtype"
+)
+
+// Request is what to write a plan for.
+type Request struct {
+	// Package and Plan are Go identifiers.
+	Package, Plan string
+	// Origin names the checkpoint in a comment.
+	Origin  string
+	Tensors []header.Tensor
+}
+
+// Source returns a Go file whose plan holds exactly the requested tensors.
+func Source(r Request) ([]byte, error) {
+	if len(r.Tensors) == 0 {
+		return nil, errors.New("it holds no tensors; name a file of weights")
+	}
+	if slices.ContainsFunc(r.Tensors, func(t header.Tensor) bool { return t.Name == "" }) {
+		return nil, errors.New("it has a tensor with an empty name, which no tag can give; rename that tensor")
+	}
+	fields, _ := inferFields([]instance{{node: buildTree(r.Tensors)}})
+	fields = hoist(fields)
+	nameFields(fields, "Plan", "Alloc", "Close", "Reshape")
+
+	p := &printer{plan: r.Plan, names: newScope(r.Plan, r.Plan+"Bytes")}
+	p.sizes = nameSizes(fields, p.names)
+	types := p.declareTypes(fields)
+
+	file := jen.NewFile(r.Package)
+	file.ImportNames(map[string]string{runtimePath: "runtime", tensorPath: "tensor", dtypePath: "dtype"})
+	file.Comment("//go:generate go tool memgen").Line()
+	p.printConstants(file)
+	file.Commentf("%s holds the tensors of %q.", r.Plan, r.Origin)
+	file.Type().Id(r.Plan).Struct(append([]jen.Code{jen.Qual(runtimePath, "Plan")}, p.members(fields, nil)...)...)
+	for _, t := range slices.Backward(types) {
+		file.Line().Type().Id(t.name).Struct(p.members(t.fields, t.parameters)...)
+	}
+	var source bytes.Buffer
+	if err := file.Render(&source); err != nil {
+		return nil, fmt.Errorf("write the plan: %w", err)
+	}
+	return source.Bytes(), nil
+}
+
+// printer holds the package-level names of the file.
+type printer struct {
+	plan  string
+	names scope
+	sizes *sizes
+}
+
+func (p *printer) printConstants(file *jen.File) {
+	if len(p.sizes.constants) == 0 {
+		return
+	}
+	file.Comment("Sizes that are equal in the checkpoint share a constant.")
+	file.Const().DefsFunc(func(g *jen.Group) {
+		for _, c := range p.sizes.constants {
+			g.Id(c.name).Op("=").Id(digits(c.value))
+		}
+	}).Line()
+}
+
+func (p *printer) members(fields []*field, parameters []string) []jen.Code {
+	members := make([]jen.Code, len(fields))
+	for i, tag := range p.tags(fields, parameters) {
+		// Not Tag, which would sort shape after mem.
+		members[i] = jen.Id(fields[i].name).Add(p.typeOf(fields[i])).Op(tag)
+	}
+	return members
+}
+
+func (p *printer) typeOf(f *field) jen.Code {
+	code := jen.Null()
+	switch {
+	case f.count == nil:
+	case f.count.isConstant():
+		code = jen.Index(jen.Id(p.sizes.counts[countOf(f)]))
+	default:
+		code = jen.Index()
+	}
+	switch {
+	case !f.isTensor():
+		return code.Id(f.typ.name)
+	case !f.dtype.isConstant():
+		return code.Qual(tensorPath, "Any")
+	}
+	return code.Qual(tensorPath, "Of").Types(elementType(dtype.Type(f.dtype.values[0])))
+}
+
+var goNumbers = map[dtype.Type]string{
+	dtype.TypeBool: "bool", dtype.TypeF32: "float32", dtype.TypeF64: "float64",
+	dtype.TypeC64: "complex64", dtype.TypeC128: "complex128",
+	dtype.TypeI8: "int8", dtype.TypeI16: "int16", dtype.TypeI32: "int32", dtype.TypeI64: "int64",
+	dtype.TypeU8: "uint8", dtype.TypeU16: "uint16", dtype.TypeU32: "uint32", dtype.TypeU64: "uint64",
+}
+
+func elementType(t dtype.Type) jen.Code {
+	if name, ok := goNumbers[t]; ok {
+		return jen.Id(name)
+	}
+	return jen.Qual(dtypePath, strings.TrimPrefix(t.GoString(), "dtype.Type"))
+}

@@ -1,0 +1,52 @@
+package scaffold
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/memgen-go/memgen/internal/header"
+)
+
+// maxParts bounds how deep structs nest. The rest of a name stays one part.
+const maxParts = 10
+
+// node is a prefix of tensor names, or one tensor.
+type node struct {
+	tensor   *header.Tensor
+	keys     []key // in order of first appearance
+	children map[key]*node
+}
+
+// key tells a tensor from a prefix of the same name, as in w and w.scale.
+type key struct {
+	part   string
+	tensor bool
+}
+
+func buildTree(tensors []header.Tensor) *node {
+	root := &node{}
+	for i := range tensors {
+		parts := strings.SplitN(tensors[i].Name, ".", maxParts)
+		// An empty part would add no dot, so such a name is kept whole.
+		if slices.Contains(parts, "") {
+			parts = []string{tensors[i].Name}
+		}
+		at := root
+		for depth, part := range parts {
+			at = at.child(key{part, depth == len(parts)-1})
+		}
+		at.tensor = &tensors[i]
+	}
+	return root
+}
+
+func (n *node) child(k key) *node {
+	if n.children == nil {
+		n.children = map[key]*node{}
+	}
+	if n.children[k] == nil {
+		n.children[k] = &node{}
+		n.keys = append(n.keys, k)
+	}
+	return n.children[k]
+}

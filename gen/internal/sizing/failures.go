@@ -1,0 +1,137 @@
+package sizing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/memgen-go/memgen/gen/internal/diag"
+	"github.com/memgen-go/memgen/gen/internal/model"
+	"github.com/memgen-go/memgen/gen/internal/page"
+	"github.com/memgen-go/memgen/gen/internal/report"
+	"github.com/memgen-go/memgen/internal/bytesize"
+	"github.com/memgen-go/memgen/internal/layout"
+)
+
+// shownGroups is how many of the largest groups a failure names.
+const shownGroups = 5
+
+// Failures says by how much each limit is exceeded, and what takes the room.
+func (s *Sized) Failures() (list diag.List) {
+	perRank := ""
+	if shards := s.Layout.ShardCount(); shards > 1 {
+		perRank = fmt.Sprintf(" on each of %d ranks", shards)
+	}
+	for _, c := range s.charges {
+		if c.Fits {
+			continue
+		}
+		subject, memory := "", c.Kind+" memory"
+		site := s.Plan.SiteOf(c.field)
+		if full := s.Plan.Name + "." + c.Path; c.Path != "" && full != site.Name {
+			subject = full + " "
+		}
+		if c.Kind == allKinds {
+			memory = "memory"
+		}
+		list.Addf(site, "%stakes %s of %s%s, which is %s over its budget of %s; shrink it, or raise %s%s",
+			subject, bytesize.Exact(c.Bytes), memory, perRank, bytesize.Exact(c.Bytes-c.LimitBytes),
+			bytesize.Exact(c.LimitBytes), c.Source, s.largestGroups(s.countedBy(c)))
+	}
+	if v := s.verdict; v != nil && !v.Fits {
+		onGPU := func(t layout.Tensor) bool { return slices.Contains(gpuKinds, t.Kind) }
+		list.Addf(s.Plan.Site, "needs %s%s with the driver's overheads, which is %s over the %s of the %s; shrink it, shard it, or choose a larger card%s",
+			bytesize.Exact(v.Bytes), perRank, bytesize.Exact(v.Bytes-v.LimitBytes), bytesize.Format(v.LimitBytes), v.Name, s.largestGroups(onGPU))
+	}
+	return list
+}
+
+// countedBy returns a test for the tensors that a budget covers.
+func (s *Sized) countedBy(c charge) func(layout.Tensor) bool {
+	// Within repeated layers, the budget is that of one of them.
+	layer := c.Path[:strings.LastIndexByte(c.Path, ']')+1]
+	return func(t layout.Tensor) bool {
+		if c.Kind != allKinds && c.Kind != t.Kind.String() {
+			return false
+		}
+		if c.field < 0 {
+			return true
+		}
+		offset := t.FieldIndex() - c.field
+		return 0 <= offset && offset <= s.Plan.Spec.Fields[c.field].Span && strings.HasPrefix(t.Path(), layer)
+	}
+}
+
+// largestGroups returns one indented line for each of the largest groups.
+func (s *Sized) largestGroups(counts func(layout.Tensor) bool) string {
+	type group struct {
+		report.Group
+		first *model.Node
+	}
+	var groups []group
+	var total, idle int64
+	position := map[string]int{}
+	for t := range s.Layout.Tensors() {
+		_, slot := t.Slot()
+		if t.IsAlias() || max(slot, t.Bytes) == 0 || !counts(t) {
+			continue
+		}
+		at, ok := position[t.Group()]
+		if !ok {
+			at, position[t.Group()] = len(groups), len(groups)
+			groups = append(groups, group{report.Group{Name: t.Group()}, s.Plan.Nodes[t.FieldIndex()]})
+		}
+		groups[at].PayloadBytes += max(slot, t.Bytes)
+		total += max(slot, t.Bytes)
+		if t.Bytes > slot {
+			idle += slot
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.PayloadBytes, a.PayloadBytes) })
+
+	var lines strings.Builder
+	for _, g := range groups[:min(len(groups), shownGroups)] {
+		size := fmt.Sprintf("%s (%s)", bytesize.Format(g.PayloadBytes), page.Share(g.PayloadBytes, total))
+		site := diag.Site{Pos: declarationOf(g.Name, g.first).Site.Pos, Name: "group " + page.Printable(g.Name)}
+		fmt.Fprintf(&lines, "\n\t%s", diag.Diagnostic{Site: site, Message: size})
+	}
+	if idle > 0 {
+		fmt.Fprintf(&lines, "\n\t%s more is in slots that tensors have outgrown; raising upto= would save it", bytesize.Format(idle))
+	}
+	return lines.String()
+}
+
+// declarationOf returns the outermost field around a tensor that holds nothing
+// but its group.
+func declarationOf(group string, node *model.Node) *model.Node {
+	for node.Parent.Parent != nil && holdsOnly(group, node.Parent) {
+		node = node.Parent
+	}
+	return node
+}
+
+func holdsOnly(group string, node *model.Node) bool {
+	only := true
+	node.Walk(func(n *model.Node) {
+		only = only && (n.Role() != layout.RoleTensor || layout.Tensor{Field: &n.Field}.Group() == group)
+	})
+	return only
+}
+
+// Excess says briefly which limits are exceeded: "4.00 KiB over -budget".
+func (s *Sized) Excess() string {
+	var parts []string
+	for _, c := range s.charges {
+		if limit := c.Source; !c.Fits {
+			if limit == report.FromTag {
+				limit = "the budget= of " + cmp.Or(c.Path, s.Plan.Name)
+			}
+			parts = append(parts, bytesize.Format(c.Bytes-c.LimitBytes)+" over "+limit)
+		}
+	}
+	if v := s.verdict; v != nil && !v.Fits {
+		parts = append(parts, bytesize.Format(v.Bytes-v.LimitBytes)+" over the "+v.Name)
+	}
+	return strings.Join(parts, ", and ")
+}

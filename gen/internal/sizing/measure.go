@@ -1,0 +1,79 @@
+package sizing
+
+import (
+	"cmp"
+
+	"github.com/memgen-go/memgen/gen/internal/report"
+	"github.com/memgen-go/memgen/internal/layout"
+	"github.com/memgen-go/memgen/runtime/device"
+)
+
+// Report lists every tensor, and adds them up.
+func (s *Sized) Report() report.Plan {
+	p, l := s.Totals(), s.Layout
+	var buffers [layout.Kinds]report.Buffer
+	groups := map[string]int{}
+	for t := range l.Tensors() {
+		tensor := describe(t)
+		p.Tensors = append(p.Tensors, tensor)
+		at, ok := groups[tensor.Group]
+		if !ok {
+			at, groups[tensor.Group] = len(p.Groups), len(p.Groups)
+			p.Groups = append(p.Groups, report.Group{Name: tensor.Group})
+		}
+		if t.IsAlias() {
+			continue
+		}
+		p.Params += t.Elements()
+		p.PayloadBytes += t.Bytes
+		p.Groups[at].Params += t.Elements()
+		p.Groups[at].PayloadBytes += t.Bytes
+		if tensor.Live == nil {
+			buffers[t.Kind].UsedBytes += tensor.SlotBytes() - tensor.SpareBytes
+			buffers[t.Kind].SpareBytes += tensor.SpareBytes
+		}
+	}
+	p.Buffers = completeBuffers(l, buffers)
+	return p
+}
+
+func describe(t layout.Tensor) report.Tensor {
+	tensor := report.Tensor{
+		Path: t.Path(), DType: t.DType.String(), Shape: t.Shape, Kind: t.Kind.String(), Group: t.Group(),
+		Offset: t.Offset, Bytes: t.Bytes, Alias: t.Alias(), Fallback: t.Spill >= 0,
+	}
+	tensor.Name = cmp.Or(t.Names()...)
+	if t.Field.Sharded {
+		tensor.ShardAxis = &t.Field.ShardAxis
+	}
+	if first, last, ok := t.Live(); ok {
+		tensor.Live = &[2]int64{first, last}
+	}
+	switch offset, slot := t.Slot(); {
+	case tensor.Fallback:
+		tensor.Offset, tensor.SpareBytes = offset, slot
+	case !t.IsAlias():
+		tensor.SpareBytes = slot - t.Bytes
+	}
+	return tensor
+}
+
+// completeBuffers adds what only the layout knows to the sums of the tensors.
+func completeBuffers(l *layout.Layout, buffers [layout.Kinds]report.Buffer) []report.Buffer {
+	for _, shared := range l.Shared() {
+		buffers[shared.Kind].PaddingBytes = -shared.Bytes
+		buffers[shared.Kind].Lifetimes = &report.Lifetimes{
+			UnsharedBytes: shared.Unshared, PackedBytes: shared.Bytes, LowerBoundBytes: shared.LowerBound,
+		}
+	}
+	var inUse []report.Buffer
+	for kind, spilled := range l.SpilledBytes() {
+		b, whole := buffers[kind], l.Buffer(device.Kind(kind))
+		b.Kind, b.Bytes, b.FallbackBytes = device.Kind(kind).String(), whole.Bytes, spilled
+		b.PaddingBytes += b.Bytes - b.UsedBytes - b.SpareBytes
+		if b.Bytes+b.FallbackBytes > 0 {
+			inUse = append(inUse, b)
+		}
+	}
+	return inUse
+}

@@ -1,0 +1,79 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/memgen-go/memgen/gen/internal/page"
+	"github.com/memgen-go/memgen/gen/internal/report"
+	"github.com/memgen-go/memgen/internal/bytesize"
+)
+
+// Budgets draws each budget as a bar.
+func Budgets(p *report.Plan) page.Section {
+	s := page.Section{Title: "Budgets", Columns: []page.Column{
+		page.Names("Budget"), page.Words("Kind"), page.Words("Limit"), page.Numbers("Used"),
+		page.Words(""), page.Numbers(""), page.Words("Result"),
+	}}
+	for _, b := range p.Budgets {
+		name := cmp.Or(b.Path, p.Name)
+		if b.Source == report.FromFlag {
+			name += " (-budget)"
+		}
+		s.Add(name, b.Kind, bytesize.Exact(b.LimitBytes), bytesize.Format(b.Bytes),
+			page.Bar(b.Bytes, b.LimitBytes), page.Share(b.Bytes, b.LimitBytes), result(b.Bytes, b.LimitBytes))
+	}
+	return s
+}
+
+// Verdict lists what counts against a card, and what cannot be counted.
+func Verdict(p *report.Plan) page.Section {
+	v := p.GPU
+	if v == nil {
+		return page.Section{}
+	}
+	s := page.Section{Title: "GPU", Columns: []page.Column{
+		page.Words("On " + v.Name), page.Numbers("Size"), page.Numbers("Bytes"), page.Words(""),
+	}}
+	add := func(name string, bytes int64, note string) {
+		s.Add(name, bytesize.Format(bytes), page.Count(bytes), note)
+	}
+	for _, item := range v.Items {
+		var note string
+		if item.Estimate {
+			note = fmt.Sprintf("estimate; %s overrides it", item.Flag)
+		}
+		add(item.Name, item.Bytes, note)
+	}
+	add("total", v.Bytes, "")
+	add("the card has", v.LimitBytes, "")
+	s.Notes = []string{
+		fmt.Sprintf("%s %s, %s", page.Bar(v.Bytes, v.LimitBytes), page.Share(v.Bytes, v.LimitBytes), result(v.Bytes, v.LimitBytes)),
+		"Not counted: workspaces of libraries such as cuBLAS and NCCL, kernel code, other plans and other processes.",
+	}
+	if len(v.Items) > 0 && v.Items[0].Bytes == 0 {
+		s.Notes = append(s.Notes, `Warning: none of this plan is on the card. To put it there, give its runtime.Plan the tag mem:"kind=device".`)
+	}
+	if slices.ContainsFunc(v.Items, func(item report.Item) bool { return strings.HasSuffix(item.Name, "fallback") }) {
+		s.Notes = append(s.Notes, "The fallback allocator may hold more than the bytes that it serves.")
+	}
+	return s
+}
+
+func result(bytes, limit int64) string {
+	if bytes > limit {
+		return "OVER by " + bytesize.Format(bytes-limit)
+	}
+	return "fits with " + bytesize.Format(limit-bytes) + " left"
+}
+
+// Brief is a plan's size and its limits, for check and fit.
+func Brief(p report.Plan) page.Page {
+	title := p.FullName() + ": " + bytesize.Exact(p.Bytes)
+	if p.Shards > 1 {
+		title += fmt.Sprintf(" on each of %d ranks", p.Shards)
+	}
+	return page.Page{Title: title, Sections: []page.Section{Budgets(&p), Verdict(&p)}}
+}

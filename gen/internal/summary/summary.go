@@ -1,0 +1,113 @@
+// Package summary words a plan's figures for people, as the tables that the
+// text, Markdown and HTML reports share.
+package summary
+
+import (
+	"fmt"
+
+	"github.com/memgen-go/memgen/gen/internal/page"
+	"github.com/memgen-go/memgen/gen/internal/report"
+	"github.com/memgen-go/memgen/internal/bytesize"
+)
+
+// Pages returns one page for each plan.
+func Pages(r *report.Report) []page.Page {
+	var pages []page.Page
+	for i := range r.Plans {
+		p := &r.Plans[i]
+		headline := page.Section{Notes: []string{Headline(p)}}
+		pages = append(pages, page.Page{Title: p.FullName(), Sections: append([]page.Section{headline}, Tables(p)...)})
+	}
+	return pages
+}
+
+// Headline is the plan in one sentence.
+func Headline(p *report.Plan) string {
+	line := fmt.Sprintf("%s allocated for %s in %s", bytesize.Exact(p.Bytes),
+		counted(p.Params, "parameter"), counted(int64(len(p.Tensors)), "tensor"))
+	if p.Shards > 1 {
+		line += fmt.Sprintf(", on each of %d ranks", p.Shards)
+	}
+	return line
+}
+
+// Tables returns all that a report shows below the headline.
+func Tables(p *report.Plan) []page.Section {
+	return []page.Section{Budgets(p), Verdict(p), buffers(p), lifetimes(p), groups(p), tensors(p), Config(p)}
+}
+
+// Config lists the values that the figures rest on.
+func Config(p *report.Plan) page.Section {
+	s := page.Section{Title: "Config", Long: true, Columns: []page.Column{page.Names("Config"), page.Names("Value"), page.Words("From")}}
+	for _, setting := range p.Config {
+		s.Add(setting.Field, setting.Value, setting.Source)
+	}
+	return s
+}
+
+func buffers(p *report.Plan) page.Section {
+	s := page.Section{Title: "Buffers", Columns: []page.Column{
+		page.Words("Buffer"), page.Numbers("Size"), page.Numbers("Tensors"), page.Numbers("Shared by live="),
+		page.Numbers("Spare for upto="), page.Numbers("Padding"), page.Numbers("Fallback, outside it"),
+	}}
+	for _, b := range p.Buffers {
+		var shared int64
+		if b.Lifetimes != nil {
+			shared = b.Lifetimes.PackedBytes
+		}
+		s.Add(b.Kind, bytesize.Format(b.Bytes), bytesize.Format(b.UsedBytes), unlessZero(shared),
+			unlessZero(b.SpareBytes), bytesize.Format(b.PaddingBytes), unlessZero(b.FallbackBytes))
+	}
+	return s
+}
+
+func lifetimes(p *report.Plan) page.Section {
+	s := page.Section{Title: "Lifetimes", Columns: []page.Column{
+		page.Words("Lifetimes"), page.Numbers("Unshared"), page.Numbers("Packed"), page.Numbers("Saved"),
+		page.Numbers("Lower bound"), page.Words("Gap"),
+	}}
+	for _, b := range p.Buffers {
+		l := b.Lifetimes
+		if l == nil {
+			continue
+		}
+		gap := "none: optimal"
+		if l.PackedBytes > l.LowerBoundBytes {
+			gap = withShare(l.PackedBytes-l.LowerBoundBytes, l.LowerBoundBytes)
+		}
+		s.Add(b.Kind, bytesize.Format(l.UnsharedBytes), bytesize.Format(l.PackedBytes),
+			withShare(l.UnsharedBytes-l.PackedBytes, l.UnsharedBytes), bytesize.Format(l.LowerBoundBytes), gap)
+	}
+	return s
+}
+
+func groups(p *report.Plan) page.Section {
+	s := page.Section{Title: "Groups", Long: len(p.Groups) > 30, Columns: []page.Column{
+		page.Names("Group"), page.Numbers("Parameters"), page.Numbers("Size"), page.Numbers("Share"),
+	}}
+	for _, g := range p.Groups {
+		s.Add(g.Name, page.Count(g.Params), bytesize.Format(g.PayloadBytes), page.Share(g.PayloadBytes, p.PayloadBytes))
+	}
+	return s
+}
+
+func withShare(part, whole int64) string {
+	if whole == 0 {
+		return bytesize.Format(part)
+	}
+	return fmt.Sprintf("%s (%s)", bytesize.Format(part), page.Share(part, whole))
+}
+
+func unlessZero(bytes int64) string {
+	if bytes == 0 {
+		return ""
+	}
+	return bytesize.Format(bytes)
+}
+
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return page.Count(n) + " " + noun
+}

@@ -1,0 +1,69 @@
+package summary
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/memgen-go/memgen/gen/internal/page"
+	"github.com/memgen-go/memgen/gen/internal/report"
+	"github.com/memgen-go/memgen/internal/bytesize"
+)
+
+// tensors lists the tensors with repeated layers folded.
+func tensors(p *report.Plan) page.Section {
+	s := page.Section{Title: "Tensors", Long: true, Columns: []page.Column{
+		page.Names("Tensor"), page.Numbers("Count"), page.Names("Type"), page.Words("Kind"),
+		page.Numbers("Size"), page.Numbers("Share"), page.Names("Note"),
+	}}
+	runs := report.Fold(len(p.Tensors), func(i int) (string, string) {
+		t := &p.Tensors[i]
+		return t.Path, Type(t) + t.Kind + Note(t)
+	})
+	for _, run := range runs {
+		t := &p.Tensors[run.First]
+		var kind, size, share string
+		if len(p.Buffers) > 1 {
+			kind = t.Kind
+		}
+		if t.Alias == "" {
+			bytes := int64(run.Count) * t.Bytes
+			size, share = bytesize.Format(bytes), page.Share(bytes, p.PayloadBytes)
+		}
+		s.Add(run.Label, page.Count(int64(run.Count)), Type(t), kind, size, share, Note(t))
+	}
+	return s
+}
+
+// Type returns a tensor's dtype and shape: bf16[32000, 2048].
+func Type(t *report.Tensor) string {
+	text := append(append(make([]byte, 0, 64), t.DType...), '[')
+	for i, dimension := range t.Shape {
+		if i > 0 {
+			text = append(text, ", "...)
+		}
+		text = strconv.AppendInt(text, dimension, 10)
+	}
+	return string(append(text, ']'))
+}
+
+// Note says what is special about a tensor. It leaves out what differs from
+// layer to layer, so that layers still fold.
+func Note(t *report.Tensor) string {
+	var notes []string
+	if t.Alias != "" {
+		notes = append(notes, "alias of "+report.Pattern(t.Alias))
+	}
+	if t.Fallback {
+		notes = append(notes, "in the fallback")
+	} else if t.SpareBytes > 0 {
+		notes = append(notes, "slot of "+bytesize.Format(t.SlotBytes()))
+	}
+	if t.ShardAxis != nil {
+		notes = append(notes, fmt.Sprintf("shard=%d", *t.ShardAxis))
+	}
+	if t.Live != nil {
+		notes = append(notes, "shares bytes")
+	}
+	return strings.Join(notes, ", ")
+}

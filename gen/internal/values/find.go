@@ -1,0 +1,75 @@
+package values
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/memgen-go/memgen/gen/internal/expr"
+	"github.com/memgen-go/memgen/gen/internal/model"
+)
+
+// A Match is a plan's config field.
+type Match struct {
+	Plan  *model.Plan
+	Field *expr.ConfigField
+}
+
+// Find returns the config field with a Go path, such as Text.Dim, in each plan
+// that has one. It is an error if none has.
+func Find(plans []*model.Plan, path string) ([]Match, error) {
+	var matches []Match
+	for _, plan := range plans {
+		if field := lookup(plan.Config, path); field != nil {
+			matches = append(matches, Match{plan, field})
+		}
+	}
+	if len(matches) == 0 {
+		return nil, fmt.Errorf("there is no config field %q; %s", path, advice(plans, path))
+	}
+	return matches, nil
+}
+
+func lookup(field *expr.ConfigField, path string) *expr.ConfigField {
+	for name := range strings.SplitSeq(path, ".") {
+		if field == nil || field.Key.List {
+			return nil
+		}
+		field = field.Lookup(name)
+	}
+	return field
+}
+
+func advice(plans []*model.Plan, path string) string {
+	var names []string
+	for _, plan := range plans {
+		for _, field := range usedFields(plan.Config) {
+			if strings.EqualFold(path, field.Key.JSON) || strings.EqualFold(path, field.Key.Field) {
+				return "use its Go name, " + field.Selector()
+			}
+			names = append(names, field.Selector())
+		}
+	}
+	if len(names) == 0 {
+		return "no plan here is sized by a config"
+	}
+	slices.Sort(names)
+	return "use one of " + strings.Join(slices.Compact(names), ", ")
+}
+
+// usedFields lists the values that a plan reads, with each list as a whole.
+func usedFields(parent *expr.ConfigField) (fields []*expr.ConfigField) {
+	if parent == nil {
+		return nil
+	}
+	for _, field := range parent.Fields {
+		switch {
+		case !field.Used:
+		case field.Type == expr.Object && !field.Key.List:
+			fields = append(fields, usedFields(field)...)
+		default:
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}

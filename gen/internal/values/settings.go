@@ -1,0 +1,73 @@
+package values
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/memgen-go/memgen/gen/internal/eval"
+	"github.com/memgen-go/memgen/gen/internal/expr"
+	"github.com/memgen-go/memgen/gen/internal/report"
+	"github.com/memgen-go/memgen/internal/configjson"
+)
+
+// Settings lists the value of each field that the plan uses, and its source.
+func (c *Config) Settings() []report.Setting {
+	var settings []report.Setting
+	for _, field := range usedFields(c.root) {
+		value := c.valueOf(field)
+		s := report.Setting{Field: field.Selector(), Value: format(field, value), Source: report.FromDefault}
+		switch {
+		case c.assigned[field]:
+			s.Source = report.FromSet
+		case value.Set && !value.Defaulted:
+			s.Source = report.FromFile
+		case field.Default != nil:
+			v := field.Default.Value
+			s.Value = format(field, configjson.Value{Int: v.Int, Bool: v.Bool(), DType: v.DType(), String: v.String})
+		case field.Upto != nil && field.Key.Default == "":
+			s.Value, s.Source = fmt.Sprint(eval.Bound(field, eval.Input{Values: c.Values})), report.FromUpto
+		case !defaultsToZero(field):
+			continue // the layout never came to need it
+		}
+		settings = append(settings, s)
+	}
+	return settings
+}
+
+func defaultsToZero(field *expr.ConfigField) bool {
+	return field != nil && (field.Key.Default != "" || defaultsToZero(field.Parent))
+}
+
+func format(field *expr.ConfigField, value configjson.Value) string {
+	if !field.Key.List {
+		return formatItem(field, value)
+	}
+	items := make([]string, len(value.List))
+	for i, item := range value.List {
+		items[i] = formatItem(field, item)
+	}
+	return "[" + strings.Join(items, ",") + "]"
+}
+
+func formatItem(field *expr.ConfigField, value configjson.Value) string {
+	switch field.Type {
+	case expr.Bool:
+		return fmt.Sprint(value.Bool)
+	case expr.String:
+		return value.String
+	case expr.DType:
+		if !value.DType.Valid() {
+			return "none"
+		}
+		return value.DType.String()
+	case expr.Object:
+		var parts []string
+		for _, inner := range field.Fields {
+			if inner.Used {
+				parts = append(parts, inner.Key.Field+":"+format(inner, value.Fields[inner.Key.Field]))
+			}
+		}
+		return "{" + strings.Join(parts, " ") + "}"
+	}
+	return fmt.Sprint(value.Int)
+}

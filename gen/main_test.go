@@ -1,0 +1,9 @@
+package gen
+
+import (
+	"testing"
+
+	"github.com/memgen-go/memgen/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }

@@ -1,0 +1,68 @@
+package gen
+
+import (
+	"context"
+	"io"
+
+	"github.com/memgen-go/memgen/gen/internal/diag"
+	"github.com/memgen-go/memgen/gen/internal/flame"
+	"github.com/memgen-go/memgen/gen/internal/htmlreport"
+	"github.com/memgen-go/memgen/gen/internal/model"
+	"github.com/memgen-go/memgen/gen/internal/report"
+	"github.com/memgen-go/memgen/gen/internal/summary"
+)
+
+// ReportOptions says what [Report] describes, and how.
+type ReportOptions struct {
+	Query
+	// Format defaults to what Output's extension suggests, or else to Text.
+	Format Format
+	// Output, if set, is a file to write in place of the writer. It is replaced
+	// whole or not at all.
+	Output string
+}
+
+// Report writes where the memory of each plan goes. It needs no generated code.
+// A plan that is over a limit is shown as such, and is not an error.
+func Report(ctx context.Context, w io.Writer, options ReportOptions) error {
+	format, err := chooseFormat(options.Format, options.Output, Text, Markdown, JSON, HTML, Pprof)
+	if err != nil {
+		return err
+	}
+	in, plans, err := options.open(ctx)
+	if err != nil {
+		return err
+	}
+	r, err := in.measure(ctx, plans)
+	if err != nil {
+		return err
+	}
+	return writeTo(w, options.Output, func(w io.Writer) error {
+		switch format {
+		case JSON:
+			return report.Write(w, r)
+		case HTML:
+			return htmlreport.Write(w, r)
+		case Pprof:
+			return flame.Write(w, r)
+		}
+		return writePages(w, format, summary.Pages(r))
+	})
+}
+
+func (in inquiry) measure(ctx context.Context, plans []*model.Plan) (*report.Report, error) {
+	r := &report.Report{Version: report.Version}
+	var problems diag.List
+	var sound []*model.Plan
+	for _, plan := range plans {
+		sized, config, err := in.size(ctx, plan, nil)
+		if err != nil {
+			problems = append(problems, diagnostics(err)...)
+			continue
+		}
+		figures := sized.Report()
+		figures.Config = config.Settings()
+		r.Plans, sound = append(r.Plans, figures), append(sound, plan)
+	}
+	return r, withTypeHint(problems.Err(), sound)
+}
