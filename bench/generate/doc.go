@@ -1,0 +1,2 @@
+// Package generate benchmarks the generator beside stringer.
+package generate

@@ -1,0 +1,91 @@
+package load
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/memgen-go/memgen/internal/testenv"
+	"github.com/memgen-go/memgen/runtime"
+	"github.com/memgen-go/memgen/runtime/checkpoint"
+	"github.com/memgen-go/memgen/runtime/device"
+)
+
+const rounds = 7
+
+// The imports come before the clock starts.
+const pythonSample = `
+import sys, time, safetensors.numpy
+start = time.perf_counter()
+tensors = safetensors.numpy.load_file(sys.argv[1])
+elapsed = time.perf_counter() - start
+assert len(tensors) == 300
+print(elapsed, 0)
+`
+
+// BenchmarkLoad has these targets: at most 1.4x-of-pread, at least
+// 4.5x-faster-than-make and 5.5x-faster-than-python, and at most 32
+// MiB-over-payload.
+func BenchmarkLoad(b *testing.B) {
+	python := testenv.Tool(b, "bin/python")
+	path := saveModel(b)
+	commands := map[string][]string{"python": {python, "-c", pythonSample, path}}
+	order := []string{"memgen", "pread", "make", "python"}
+	for name := range samplers {
+		commands[name] = []string{os.Args[0], path}
+	}
+
+	seconds, peak := map[string][]float64{}, int64(0)
+	shuffler := rand.New(rand.NewPCG(1, 2))
+	for b.Loop() {
+		for range rounds {
+			shuffler.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+			for _, name := range order {
+				sample(b, name, commands[name])
+				elapsed, rss := sample(b, name, commands[name])
+				seconds[name] = append(seconds[name], elapsed)
+				if name == "memgen" {
+					peak = max(peak, rss)
+				}
+			}
+		}
+	}
+
+	median := func(name string) float64 { return slices.Sorted(slices.Values(seconds[name]))[len(seconds[name])/2] }
+	for _, name := range order {
+		b.ReportMetric(1000*median(name), name+"-ms")
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median("memgen")/median("pread"), "x-of-pread")
+	b.ReportMetric(median("make")/median("memgen"), "x-faster-than-make")
+	b.ReportMetric(median("python")/median("memgen"), "x-faster-than-python")
+	b.ReportMetric(float64(peak-modelBytes)/(1<<20), "MiB-over-payload")
+}
+
+func saveModel(b *testing.B) string {
+	var m model
+	require.NoError(b, m.Alloc())
+	data, err := runtime.Buffer(&m, device.Host).Bytes()
+	require.NoError(b, err)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // never fails
+	path := filepath.Join(b.TempDir(), "model.safetensors")
+	require.NoError(b, checkpoint.Save(b.Context(), path, &m))
+	require.NoError(b, m.Close())
+	return path
+}
+
+func sample(b *testing.B, name string, args []string) (seconds float64, peakRSS int64) {
+	command := exec.CommandContext(b.Context(), args[0], args[1:]...)
+	command.Env = append(command.Environ(), sampleVariable+"="+name)
+	output, err := command.CombinedOutput()
+	require.NoError(b, err, "%s", output)
+	_, err = fmt.Sscan(string(output), &seconds, &peakRSS)
+	require.NoError(b, err, "%s", output)
+	return seconds, peakRSS
+}

@@ -1,0 +1,14 @@
+package load
+
+import (
+	"github.com/memgen-go/memgen/runtime"
+	"github.com/memgen-go/memgen/runtime/tensor"
+)
+
+//go:generate go tool memgen
+
+// model is just over 1 GiB.
+type model struct {
+	runtime.Plan
+	Weights [300]tensor.Of[float32] `shape:"874, 1024"`
+}

@@ -1,0 +1,2 @@
+// Package pack measures the packer on public lifetime tables.
+package pack
