@@ -1,0 +1,61 @@
+# Tests that read public checkpoints and configs need MEMGEN_TESTDATA; see docs/architecture.md.
+TOOLS := $(CURDIR)/.tools
+GOTEST := go test $(TESTFLAGS)
+# go-nvml calls NVML's deprecated functions, and the warnings fill the screen.
+export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
+
+.PHONY: demo generate check-generated test test-interop test-install tools lint vet cross bench gpu-test dist
+
+demo:
+	go generate ./examples/model
+	go run ./examples/model/demo
+
+generate:
+	go tool memgen ./...
+	cd examples/onnx && go tool memgen
+
+check-generated:
+	go tool memgen check ./... >/dev/null
+	cd examples/onnx && go tool memgen check >/dev/null
+
+test:
+	$(GOTEST) -skip '^TestInterop' ./...
+	$(GOTEST) -skip '^TestInterop' -tags nvml ./gen/internal/gpus
+	CGO_ENABLED=0 go test $(filter-out -race,$(TESTFLAGS)) -skip '^TestInterop' ./runtime/cuda/...
+
+test-interop: tools
+	MEMGEN_TOOLS=$(TOOLS)/interop $(GOTEST) -run '^TestInterop' $$(go list -f '{{.Dir}}' ./... | while read dir; do grep -qs '^func TestInterop' $$dir/*_test.go && echo $$dir; done)
+	cd examples/onnx && MEMGEN_TOOLS=$(TOOLS)/interop $(GOTEST) ./...
+
+test-install:
+	scripts/test-install.sh
+
+tools:
+	scripts/install-tools.sh interop
+
+lint:
+	scripts/install-tools.sh lint
+	$(TOOLS)/lint/bin/golangci-lint run --allow-serial-runners ./...
+	$(TOOLS)/lint/bin/golangci-lint run --allow-serial-runners --build-tags gpu,nvml ./runtime/cuda ./gen/internal/gpus
+	cd examples/onnx && $(TOOLS)/lint/bin/golangci-lint run --allow-serial-runners ./...
+
+vet:
+	go vet ./...
+	cd examples/onnx && go vet ./...
+
+cross:
+	for platform in linux/arm64 darwin/arm64 windows/amd64; do \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath ./cmd/... ./runtime/... ./examples/... || exit; \
+	done
+
+# Each benchmark takes its own samples beside its baseline, and reports ratios.
+BENCH ?= ./bench/...
+bench: tools
+	MEMGEN_TOOLS=$(TOOLS)/interop go test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 30m $(BENCH)
+
+gpu-test:
+	CGO_ENABLED=0 go test -c -tags gpu -o bin/memgen-gpu-test ./runtime/cuda
+	@echo "Copy bin/memgen-gpu-test to a machine with a GPU, and run it."
+
+dist:
+	scripts/dist.sh

@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# Runs the README's example in a new module, once for each way to install memgen.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+module=github.com/memgen-go/memgen
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# A repository of the working tree, so that what is tested is what is here.
+checkout=$work/memgen
+mkdir "$checkout"
+git ls-files -z --cached --others --exclude-standard | while IFS= read -r -d '' file; do
+	[ ! -e "$file" ] || printf '%s\0' "$file"
+done | tar --null -T - -cf - | tar -xf - -C "$checkout"
+git -C "$checkout" init -q -b main
+git -C "$checkout" add .
+git -C "$checkout" -c user.name=test -c user.email=test@example.com commit -q -m snapshot
+
+# A module cache of its own keeps the snapshot out of the real one, which serves the rest.
+go mod download
+GOPROXY="file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)"
+export GOPROXY GOMODCACHE=$work/modcache GOFLAGS='-modcacherw -trimpath' CGO_ENABLED=0
+
+begin() {
+	echo "-- $1"
+	mkdir -p "$work/$1"
+	cd "$work/$1"
+	go mod init example.com/user 2>/dev/null
+	awk '/^```go$/ { blocks++; inside = 1; next } /^```$/ { inside = 0 } inside && blocks == 1' "$checkout/README.md" >main.go
+}
+
+expect() {
+	local got want
+	got=$(go run .)
+	want=$(sed -n 's|.*// prints ||p' main.go)
+	[ -n "$want" ] && [ "$got" = "$want" ] || {
+		echo "the example printed \"$got\", and the README says \"$want\"" >&2
+		exit 1
+	}
+}
+
+quietly() { "$@" >"$work/log" 2>&1 || { cat "$work/log" && exit 1; }; }
+
+begin replace
+go mod edit -require "$module@v0.0.0" -replace "$module=$checkout" -tool "$module/cmd/memgen"
+quietly go mod tidy
+go generate
+expect
+quietly go tool memgen check
+
+echo "-- vendored"
+rm main_memgen.go
+quietly go mod tidy
+go mod vendor
+(export GOPROXY=off GOMODCACHE=$work/empty && go generate && expect)
+
+begin git
+(
+	export GOPRIVATE=$module GIT_CONFIG_COUNT=1
+	export GIT_CONFIG_KEY_0="url.file://$checkout.insteadOf" GIT_CONFIG_VALUE_0=https://$module
+	quietly go get -tool "$module/cmd/memgen@main"
+	go generate
+	expect
+)
+
+begin workspace
+go work init . "$checkout"
+go mod edit -tool "$module/cmd/memgen"
+go generate
+expect
+
+begin binary
+DIST=$work/dist VERSION=test PLATFORMS="$(go env GOOS)/$(go env GOARCH) windows/amd64" quietly "$checkout/scripts/dist.sh"
+(cd "$work/dist" && sha256sum --check --quiet SHA256SUMS && tar -xzf ./*.tar.gz)
+memgen=$(echo "$work"/dist/*/memgen)
+"$memgen" version | grep -q '^memgen test '
+go mod edit -require "$module@v0.0.0" -replace "$module=$checkout"
+quietly go mod tidy
+"$memgen"
+quietly go mod tidy
+expect
+echo "Each way to install works."
