@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/memgen-go/memgen/internal/memory"
 	"github.com/memgen-go/memgen/internal/plan"
 	"github.com/memgen-go/memgen/internal/suballoc"
 	"github.com/memgen-go/memgen/runtime/device"
@@ -52,10 +53,12 @@ func (o planObserver) Observe(seen plan.Block) (freed func()) {
 // one to count what is in use. Memory that is reported twice, such as a tracked
 // plan on a tracked arena, counts twice.
 func (t *Tracker) Allocator(name string, backing device.Allocator) device.Allocator {
-	return &trackedAllocator{tracker: t, name: name, relay: suballoc.Relay[*trackedBlock]{Backing: backing}}
+	gate := &memory.Gate{Below: memory.GateOf(backing)}
+	return &trackedAllocator{Gated: memory.GatedBy(gate), tracker: t, name: name, relay: suballoc.Relay[*trackedBlock]{Backing: backing}}
 }
 
 type trackedAllocator struct {
+	memory.Gated
 	tracker *Tracker
 	name    string
 	relay   suballoc.Relay[*trackedBlock]
@@ -92,6 +95,9 @@ func (a *trackedAllocator) alloc(size int64) (device.Buffer, error) {
 
 // reclaim frees a block for Close, which others may have been quicker to do.
 func (a *trackedAllocator) reclaim(buffer device.Buffer) (err error) {
+	if err := memory.GateOf(a).Close(); errors.Is(err, device.ErrLent) {
+		return err
+	}
 	if buffer.GPU != nil {
 		// A GPU that has failed runs nothing more, so freeing is safe even then.
 		err = buffer.GPU.Synchronize()

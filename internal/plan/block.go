@@ -50,21 +50,24 @@ func (b *block) borrow(from device.Allocator, size, align int64) error {
 		err = fmt.Errorf("the allocator's buffer is short, or not aligned to %d bytes: %w", device.Alignment, err)
 		return errors.Join(err, from.Free(whole))
 	}
-	b.borrowed, b.region.Buffer = &borrowed{from, whole}, aligned
+	b.borrowed, b.region.Buffer, b.region.Below = &borrowed{from, whole}, aligned, memory.GateOf(from)
 	return nil
 }
 
 // free gives the memory back, and makes the handles into it report that. It
 // can be tried again after a failure.
-func (b *block) free() error {
+func (b *block) free() (err error) {
 	if err := b.region.Close(); errors.Is(err, device.ErrLent) {
 		return err
 	}
 	if b.borrowed != nil {
-		if err := b.from.Free(b.whole); err != nil {
-			return err
-		}
-	} else if err := b.mapping.Unmap(); err != nil {
+		err = b.from.Free(b.whole)
+	} else {
+		err = b.mapping.Unmap()
+	}
+	// An allocator that was closed first took the memory with it, so there is
+	// nothing to try again.
+	if err != nil && !b.region.Below.Closed() && !errors.Is(err, device.ErrClosed) {
 		return err
 	}
 	b.borrowed, b.mapping = nil, mmap.Mapping{}
@@ -72,5 +75,5 @@ func (b *block) free() error {
 		b.freed()
 		b.freed = nil
 	}
-	return nil
+	return err
 }

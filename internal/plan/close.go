@@ -58,6 +58,23 @@ func (s *State) lent() bool {
 	return false
 }
 
+var errAllocatorClosed = fmt.Errorf("%w: its allocator was closed; close an allocator last, after the plans and tensors on it", device.ErrClosed)
+
+// checkAllocators fails if an allocator has taken some of the plan's memory
+// away. Unlike blocks, it makes no heap allocation.
+func (s *State) checkAllocators() error {
+	gone := slices.ContainsFunc(s.buffers[:], func(b *block) bool { return b != nil && b.region.Closed() })
+	if s.dynamic != nil {
+		for _, spill := range s.spills {
+			gone = gone || spill.region.Closed()
+		}
+	}
+	if gone {
+		return fmt.Errorf("%s: %w", s.spec.Name, errAllocatorClosed)
+	}
+	return nil
+}
+
 // waitForGPUs waits until no kernel or copy can still be using the plan.
 func (s *State) waitForGPUs() error {
 	var done []device.GPU

@@ -15,6 +15,9 @@ const poison = 0xFF
 // Poison overwrites the bytes of tensors with lifetimes, except those that a
 // tensor alive at step owns.
 func (s *State) Poison(step int64) error {
+	if err := s.checkAllocators(); err != nil {
+		return err
+	}
 	if err := s.waitForGPUs(); err != nil {
 		return err
 	}

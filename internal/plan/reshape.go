@@ -16,6 +16,9 @@ func Reshape(a *Anchor, describe func(*layout.Layout)) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkAllocators(); err != nil {
+		return nil, err
+	}
 	if s.spare == nil { // a plan with bounds has one from Alloc
 		s.spare = new(layout.Layout)
 	}

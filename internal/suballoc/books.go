@@ -6,6 +6,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/memgen-go/memgen/internal/memory"
 	"github.com/memgen-go/memgen/runtime/device"
 )
 
@@ -22,6 +23,7 @@ type Policy struct {
 type Books struct {
 	sync.Mutex
 	open bool
+	gate memory.Gate
 	// probed is whether info has the backing allocator's kind yet.
 	probed  bool
 	stats   device.Stats
@@ -42,7 +44,7 @@ func (b *Books) Open(name string, backing device.Allocator, limit int64, policy 
 		return fmt.Errorf("%s: %w: the limit is %d bytes; give a positive one, or 0 for none", name, device.ErrInvalidSize, limit)
 	}
 	b.OpenUnbacked(name, policy)
-	b.backing, b.stats.Limit, b.probed = backing, limit, false
+	b.backing, b.gate.Below, b.stats.Limit, b.probed = backing, memory.GateOf(backing), limit, false
 	return nil
 }
 
@@ -51,6 +53,9 @@ func (b *Books) OpenUnbacked(name string, policy Policy) {
 	b.open, b.probed, b.info.Name, b.policy = true, true, name, policy
 	b.table, b.held = newTable(), map[ID]holding{}
 }
+
+// Gated returns what the allocator embeds, so that its tensors see it close.
+func (b *Books) Gated() memory.Gated { return memory.GatedBy(&b.gate) }
 
 // Errorf returns an error that begins with the allocator's name.
 func (b *Books) Errorf(format string, args ...any) error {
@@ -68,7 +73,7 @@ func (b *Books) errClosed() error {
 // unit. It checks the request, and recycles what streams have finished with.
 func (b *Books) Admit(size, unit int64) error {
 	switch {
-	case !b.open:
+	case !b.open || b.gate.Below.Closed():
 		return b.errClosed()
 	case size < 0:
 		return b.Errorf("%w: asked for %d bytes; a size cannot be negative", device.ErrInvalidSize, size)
@@ -185,10 +190,14 @@ func (b *Books) Info() (device.Info, error) {
 }
 
 // Close waits for pending blocks and returns every holding. What the backing
-// allocator refuses is kept, so that another Close can try again.
+// allocator refuses is kept, so that another Close can try again. During a loan
+// it changes nothing.
 func (b *Books) Close() error {
 	b.Lock()
 	defer b.Unlock()
+	if err := b.gate.Close(); errors.Is(err, device.ErrLent) {
+		return b.Errorf("%w", err)
+	}
 	err := b.abandonLanes()
 	b.open, b.blocks, b.vacant = false, nil, None
 	b.stats.InUse, b.stats.Requested, b.stats.Reserved, b.stats.Pending = 0, 0, 0, 0

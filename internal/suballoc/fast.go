@@ -11,7 +11,7 @@ func (b *Books) TryCarve(size int64) (addr uintptr, token uint64) {
 	need := (size + device.Alignment - 1) &^ (device.Alignment - 1)
 	b.Lock()
 	blocks := b.blocks
-	if need <= 0 || b.vacant == None || len(b.lanes) > 0 {
+	if need <= 0 || b.vacant == None || len(b.lanes) > 0 || b.gate.Below.Closed() {
 		b.Unlock()
 		return 0, 0
 	}
@@ -55,7 +55,7 @@ func (c *Cache) TryTake(size int64) (addr uintptr, token uint64) {
 	}
 	pages := c.pages(size-1) + 1
 	b.Lock()
-	if b.open && len(b.lanes) == 0 && pages < int64(len(c.small)) && c.small[pages] != None {
+	if b.open && !b.gate.Below.Closed() && len(b.lanes) == 0 && pages < int64(len(c.small)) && c.small[pages] != None {
 		id := c.pop(&c.small[pages])
 		block := &b.blocks[id]
 		b.countAlloc(block.Size, size)

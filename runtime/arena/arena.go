@@ -30,7 +30,7 @@ func New(backing device.Allocator, opts ...Option) (*Arena, error) {
 			s.name, device.ErrInvalidSize, s.firstGrowth, s.maxGrowth)
 	}
 	a := &Arena{firstGrowth: s.firstGrowth, maxGrowth: max(s.firstGrowth, s.maxGrowth), exactGrowth: s.exactGrowth}
-	if err := a.books.Open(s.name, backing, s.limit, suballoc.Policy{Recycle: a.books.Merge}); err != nil {
+	if err := a.open(s.name, backing, s.limit, suballoc.Policy{Recycle: a.books.Merge}); err != nil {
 		return nil, err
 	}
 	return a, nil

@@ -1,12 +1,24 @@
 package arena
 
 import (
+	"github.com/memgen-go/memgen/internal/memory"
 	"github.com/memgen-go/memgen/internal/suballoc"
 	"github.com/memgen-go/memgen/runtime/device"
 )
 
 // base has the methods that all four allocators share.
-type base struct{ books suballoc.Books }
+type base struct {
+	gated
+	books suballoc.Books
+}
+
+// gated keeps the name of the embedded field unexported.
+type gated = memory.Gated
+
+func (a *base) open(name string, backing device.Allocator, limit int64, policy suballoc.Policy) error {
+	a.gated = a.books.Gated()
+	return a.books.Open(name, backing, limit, policy)
+}
 
 // Free gives back a block, exactly as it was returned. No GPU work may still
 // use it; see FreeAfter. After an error the block is still allocated.
@@ -33,6 +45,7 @@ func (a *base) Stats() device.Stats { return a.books.Stats() }
 func (a *base) Info() (device.Info, error) { return a.books.Info() }
 
 // Close waits for the streams given to FreeAfter, then returns all memory to
-// the backing allocator, live blocks included: close what sits on this
-// allocator first. It leaves the backing allocator open, and is safe twice.
+// the backing allocator, live blocks included: tensors on it then give
+// [device.ErrClosed]. While one is lent it is [device.ErrLent] and changes
+// nothing. It leaves the backing allocator open, and is safe twice.
 func (a *base) Close() error { return a.books.Close() }

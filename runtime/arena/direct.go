@@ -17,7 +17,7 @@ func NewDirect(backing device.Allocator, opts ...Option) (*Direct, error) {
 		return nil, err
 	}
 	d := &Direct{}
-	if err := d.books.Open(s.name, backing, s.limit, suballoc.Policy{}); err != nil {
+	if err := d.open(s.name, backing, s.limit, suballoc.Policy{}); err != nil {
 		return nil, err
 	}
 	return d, nil

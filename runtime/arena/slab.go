@@ -56,7 +56,7 @@ func NewSlab(backing device.Allocator, size int64, opts ...Option) (*Slab, error
 			s.name, device.ErrInvalidSize, size, s.factor)
 	}
 	slab := &Slab{logger: s.logger}
-	if err := slab.books.Open(s.name, backing, roundUp(max(size, int64(bytes)), slabPage), suballoc.Policy{Recycle: slab.recycle}); err != nil {
+	if err := slab.open(s.name, backing, roundUp(max(size, int64(bytes)), slabPage), suballoc.Policy{Recycle: slab.recycle}); err != nil {
 		return nil, err
 	}
 	if slab.logger != nil {

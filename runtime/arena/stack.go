@@ -51,7 +51,7 @@ func NewStack(backing device.Allocator, size int64, opts ...Option) (*Stack, err
 		return nil, fmt.Errorf("%s: %w: %d bytes; give a size that is not negative and does not overflow", s.name, device.ErrInvalidSize, size)
 	}
 	stack := &Stack{size: roundUp(size, stackPage)}
-	if err := stack.books.Open(s.name, backing, 0, suballoc.Policy{Recycle: stack.books.Drop}); err != nil {
+	if err := stack.open(s.name, backing, 0, suballoc.Policy{Recycle: stack.books.Drop}); err != nil {
 		return nil, err
 	}
 	if err := stack.obtain(); err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/memgen-go/memgen/internal/bytesize"
+	"github.com/memgen-go/memgen/internal/memory"
 	"github.com/memgen-go/memgen/internal/suballoc"
 	"github.com/memgen-go/memgen/runtime/device"
 )
@@ -32,7 +33,7 @@ func Watch(t TB, backing device.Allocator) device.Allocator {
 	if backing == nil {
 		t.Fatalf("leaktest: the backing allocator is nil; pass one, such as host.Allocator()")
 	}
-	w := &watcher{relay: suballoc.Relay[origin]{Backing: backing}}
+	w := &watcher{Gated: memory.GatedBy(memory.GateOf(backing)), relay: suballoc.Relay[origin]{Backing: backing}}
 	t.Cleanup(func() {
 		t.Helper()
 		for _, leak := range w.leaks() {
@@ -42,7 +43,10 @@ func Watch(t TB, backing device.Allocator) device.Allocator {
 	return w
 }
 
-type watcher struct{ relay suballoc.Relay[origin] }
+type watcher struct {
+	memory.Gated
+	relay suballoc.Relay[origin]
+}
 
 // site is the calls that led to an allocation, ended by zeros.
 type site struct {

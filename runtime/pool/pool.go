@@ -5,6 +5,7 @@ package pool
 import (
 	"fmt"
 
+	"github.com/memgen-go/memgen/internal/memory"
 	"github.com/memgen-go/memgen/internal/suballoc"
 	"github.com/memgen-go/memgen/runtime/device"
 )
@@ -17,10 +18,14 @@ import (
 // [device.ErrInvalidFree] and changes nothing; use after Close is
 // [device.ErrClosed].
 type Pool struct {
+	gated
 	books suballoc.Books
 	settings
 	cache suballoc.Cache
 }
+
+// gated keeps the name of the embedded field unexported.
+type gated = memory.Gated
 
 // New returns an empty pool. It takes no memory until the first Alloc.
 func New(backing device.Allocator, opts ...Option) (*Pool, error) {
@@ -39,7 +44,7 @@ func New(backing device.Allocator, opts ...Option) (*Pool, error) {
 	if err := p.books.Open(p.name, backing, p.limit, suballoc.Policy{Recycle: p.recycle, Forget: p.cache.Remove}); err != nil {
 		return nil, err
 	}
-	p.cache = suballoc.NewCache(&p.books, p.pageSize, p.maxCached)
+	p.gated, p.cache = p.books.Gated(), suballoc.NewCache(&p.books, p.pageSize, p.maxCached)
 	return p, nil
 }
 
@@ -127,6 +132,7 @@ func (p *Pool) Stats() device.Stats { return p.books.Stats() }
 func (p *Pool) Info() (device.Info, error) { return p.books.Info() }
 
 // Close waits for the streams given to FreeAfter, then returns all memory to
-// the backing allocator, live blocks included: close what sits on this pool
-// first. It leaves the backing allocator open, and is safe twice.
+// the backing allocator, live blocks included: tensors on it then give
+// [device.ErrClosed]. While one is lent it is [device.ErrLent] and changes
+// nothing. It leaves the backing allocator open, and is safe twice.
 func (p *Pool) Close() error { return p.books.Close() }

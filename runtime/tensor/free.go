@@ -16,7 +16,7 @@ func errFreed() error { return fmt.Errorf("%w: %w", device.ErrInvalidFree, ErrCl
 // [device.ErrInvalidFree], and a lent tensor is [device.ErrLent].
 //
 // If the allocator refuses, as a stack does out of order, the tensor stays
-// usable. Free a tensor before closing its allocator: its handles cannot tell.
+// usable. Closing the allocator frees the tensor too.
 func Free[X Tensor](t X) error { return t.Any().free(nil) }
 
 // FreeAfter is [Free] for a tensor that only stream still uses. Where the
