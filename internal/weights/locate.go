@@ -3,6 +3,7 @@ package weights
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,6 +41,13 @@ func locate(path string, rank Rank) (string, error) {
 		path = filepath.Join(path, FolderFile)
 	}
 	saved := RankFiles(path)
+	// A save that finishes removes other ranks' files, so a finished set that is
+	// still there may be newer than what this plan could load.
+	for _, count := range slices.Sorted(maps.Keys(saved)) {
+		if rank != (Rank{}) && count != rank.Count && len(saved[count]) == count {
+			return "", errOtherRanks(path, count, rank)
+		}
+	}
 	if own := RankFile(path, rank); slices.Contains(saved[rank.Count], own) {
 		return own, nil
 	} else if others := saved[rank.Count]; others != nil {
@@ -55,8 +63,12 @@ func locate(path string, rank Rank) (string, error) {
 	if rank == (Rank{}) {
 		return saved[count][0], nil
 	}
-	return "", fmt.Errorf("%s: %w: it was saved as one file for each of %d ranks, and the plan has shards=%d; load it into a plan with shards=%d",
-		path, ErrMismatch, count, rank.Count, count)
+	return "", errOtherRanks(path, count, rank)
+}
+
+func errOtherRanks(path string, count int, rank Rank) error {
+	return fmt.Errorf("%s: %w: it was saved as one file for each of %d ranks, and the plan has shards=%d; load it into a plan with shards=%[3]d, or move %[5]s and its like away to load another save at that path",
+		path, ErrMismatch, count, rank.Count, filepath.Base(RankFile(path, Rank{Count: count})))
 }
 
 // chooseInFolder finds a model folder's checkpoint. Like Hugging Face's

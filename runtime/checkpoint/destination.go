@@ -25,6 +25,9 @@ type output struct {
 	stale []string
 	// oldShards go last, unless another index lists them.
 	oldShards []string
+	// path and ranks say whose checkpoint it is, and of how many ranks.
+	path  string
+	ranks int
 }
 
 type outputFile struct {
@@ -45,7 +48,7 @@ func planOutput(path string, rank weights.Rank, tensors []saved, s settings) (o 
 		o.folder = path
 		path = filepath.Join(path, weights.FolderFile)
 	}
-	if rank.Count > 1 {
+	if o.path, o.ranks = path, rank.Count; rank.Count > 1 {
 		o.main, err = encodeFile(weights.RankFile(path, rank), tensors, s)
 		return o, err
 	}
@@ -64,11 +67,21 @@ func planOutput(path string, rank weights.Rank, tensors []saved, s settings) (o 
 	default:
 		o.main, err = encodeFile(path, tensors, s)
 	}
-	// A sharded plan would load these in place of what is saved now.
-	for _, files := range weights.RankFiles(path) {
-		o.stale = append(o.stale, files...)
-	}
 	return o, err
+}
+
+// otherRanks returns the files that another number of ranks saved at the same
+// path, once every rank of this save has written its own.
+func (o output) otherRanks() (paths []string) {
+	saved := weights.RankFiles(o.path)
+	if o.ranks > 1 && len(saved[o.ranks]) < o.ranks {
+		return nil
+	}
+	delete(saved, o.ranks)
+	for _, files := range saved {
+		paths = append(paths, files...)
+	}
+	return paths
 }
 
 func classify(path string) (isFolder bool, err error) {
@@ -118,7 +131,7 @@ func (o output) write(w *writer) error {
 			return err
 		}
 	}
-	err := o.remove(o.stale)
+	err := o.remove(slices.Concat(o.stale, o.otherRanks()))
 	if err == nil && len(o.oldShards) > 0 {
 		needed := listedBeside(o.main.path)
 		err = o.remove(slices.DeleteFunc(o.oldShards, func(path string) bool { return needed[path] }))

@@ -128,3 +128,43 @@ func TestRanksNeverMixSavedPartsWithTheWholeFile(t *testing.T) {
 	_, err = os.Stat(path)
 	assert.NoError(t, err)
 }
+
+func TestLoadNeverGivesWeightsThatALaterSaveReplaced(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		path := filepath.Join(t.TempDir(), rapid.SampledFrom([]string{"", "m.safetensors", "m.safetensors.index.json", "m.params"}).Draw(r, "name"))
+		counts := rapid.SampledFrom([]int{1, 2, 4})
+		for step, savers := range rapid.SliceOfN(counts, 1, 4).Draw(r, "savers") {
+			newest := stored{Name: "w", DType: dtype.TypeU8, Shape: []int64{4}, Data: []byte{0, 1, 2, byte(step + 3)}}
+			planOf := func(rank, shards int) *testPlan {
+				return shardedSpec(shards, []int{0}, newest).alloc(r, runtime.WithRank(rank))
+			}
+			for rank := range savers {
+				require.NoError(r, checkpoint.Save(t.Context(), path, planOf(rank, savers).set(r, partOf(newest, 0, rank, savers))))
+			}
+			for _, loaders := range []int{1, 2, 4} {
+				last := planOf(loaders-1, loaders)
+				if err := checkpoint.Load(t.Context(), path, last); savers == 1 || savers == loaders {
+					require.NoError(r, err)
+					requireContents(r, []stored{partOf(newest, 0, loaders-1, loaders)}, last)
+				} else {
+					require.ErrorIs(r, err, checkpoint.ErrMismatch)
+				}
+			}
+		}
+	})
+}
+
+func TestAnUnfinishedSaveByOtherRanksLeavesTheOldCheckpoint(t *testing.T) {
+	path := safetensorsFile(t, divided...)
+	oneOfFour := shardedSpec(4, []int{0, 1}, divided...).alloc(t)
+	require.NoError(t, checkpoint.Save(t.Context(), path, oneOfFour))
+	requireLoads(t, path, divided)
+
+	for rank := range 2 {
+		require.NoError(t, checkpoint.Save(t.Context(), path, dividedSpec.alloc(t, runtime.WithRank(rank)).set(t, half(rank)...)))
+	}
+	require.NoError(t, checkpoint.Save(t.Context(), path, oneOfFour))
+	p := dividedSpec.alloc(t)
+	require.NoError(t, checkpoint.Load(t.Context(), path, p))
+	requireContents(t, half(0), p)
+}
