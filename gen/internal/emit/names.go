@@ -33,8 +33,8 @@ func (p *planWriter) declareNames(problems *diag.List) {
 		problems.Addf(diag.Site{Pos: p.Unit.Position(object.Pos()), Name: name}, format, args...)
 	}
 	public := func(name string) string {
-		if object := p.pkg.Scope().Lookup(name); object != nil {
-			clash(object, name, "memgen generates this name for the plan %s; rename one of them", p.Name)
+		if at, taken := p.Unit.Declaration(name); taken {
+			problems.Addf(diag.Site{Pos: at, Name: name}, "memgen generates this name for the plan %s; rename one of them", p.Name)
 		}
 		p.generated[name] = true
 		return name

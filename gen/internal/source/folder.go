@@ -38,6 +38,9 @@ type SourceFile struct {
 	Constraint string
 	// MayHavePlans is set if the file embeds runtime.Plan, by its syntax alone.
 	MayHavePlans bool
+
+	pkg      string
+	declared map[string]token.Position
 }
 
 func scanFolder(dir string) (*Folder, error) {
@@ -63,8 +66,9 @@ func scanFolder(dir string) (*Folder, error) {
 			continue
 		}
 		// The go command reports a syntax error, if the file is part of the build.
-		file, _ := parser.ParseFile(token.NewFileSet(), path, data, parser.ParseComments|parser.SkipObjectResolution)
-		folder.add(path, file)
+		fset := token.NewFileSet()
+		file, _ := parser.ParseFile(fset, path, data, parser.ParseComments|parser.SkipObjectResolution)
+		folder.add(path, fset, file)
 	}
 	return folder, nil
 }
@@ -85,24 +89,28 @@ func HasHeader(path string) bool {
 	return err == nil && bytes.Contains(data, []byte(Header))
 }
 
-func (f *Folder) add(path string, file *ast.File) {
+func (f *Folder) add(path string, fset *token.FileSet, file *ast.File) {
 	source := &SourceFile{Constraint: constraintOf(file), MayHavePlans: len(embeddedPlans(file, file)) > 0}
+	source.pkg, source.declared = file.Name.Name, map[string]token.Position{}
+	declare := func(name *ast.Ident) {
+		f.Declared[name.Name], source.declared[name.Name] = true, fset.Position(name.Pos())
+	}
 	f.Sources[path] = source
 	f.testsMayHavePlans = f.testsMayHavePlans || source.MayHavePlans && IsTest(path)
 	for _, decl := range file.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
 			if decl.Recv == nil {
-				f.Declared[decl.Name.Name] = true
+				declare(decl.Name)
 			}
 		case *ast.GenDecl:
 			for _, spec := range decl.Specs {
 				switch spec := spec.(type) {
 				case *ast.TypeSpec:
-					f.Declared[spec.Name.Name] = true
+					declare(spec.Name)
 				case *ast.ValueSpec:
 					for _, name := range spec.Names {
-						f.Declared[name.Name] = true
+						declare(name)
 					}
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -82,7 +83,29 @@ func (u *Unit) Position(pos token.Pos) token.Position { return u.fset.Position(p
 // own, so that some builds of another file may not have it.
 func (u *Unit) BuiltApart(pos token.Pos, other string) bool {
 	path := u.fset.Position(pos).Filename
-	file := u.folder.Sources[path]
+	return path != other && u.folder.constrained(path)
+}
+
+func (f *Folder) constrained(path string) bool {
+	file := f.Sources[path]
 	_, suffix := splitSuffix(path)
-	return path != other && file != nil && (file.Constraint != "" || suffix != ".go" && suffix != "_test.go")
+	return file != nil && (file.Constraint != "" || suffix != ".go" && suffix != "_test.go")
+}
+
+// Declaration finds a package-level name in the unit, or in the tests that are
+// always compiled with it.
+func (u *Unit) Declaration(name string) (token.Position, bool) {
+	if object := u.Types.Scope().Lookup(name); object != nil {
+		return u.Position(object.Pos()), true
+	}
+	if !u.folder.Declared[name] {
+		return token.Position{}, false
+	}
+	for _, path := range slices.Sorted(maps.Keys(u.folder.Sources)) {
+		file := u.folder.Sources[path]
+		if at, ok := file.declared[name]; ok && file.pkg == u.Types.Name() && !u.folder.constrained(path) {
+			return at, true
+		}
+	}
+	return token.Position{}, false
 }
