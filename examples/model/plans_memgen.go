@@ -354,7 +354,8 @@ func describeModel(l *planimpl.Layout, cfg Config) {
 	mlpBias := cfg.MLPBias
 	qkNorm := cfg.ModelType == "qwen3" || cfg.ModelType == "qwen3_moe"
 	tied := cfg.Tied
-	l.Assert(int64(cfg.SparseStep) == 1 && int64(len(cfg.DenseLayers)) == 0, "Sized.Decoder", "cfg.SparseStep==1 && len(cfg.DenseLayers)==0")
+	l.Assert(int64(cfg.SparseStep) == 1 && int64(len(cfg.DenseLayers)) == 0, "Sized.Decoder", "cfg.SparseStep==1 && len(cfg.DenseLayers)==0").
+		Show("cfg.SparseStep", int64(cfg.SparseStep))
 	l.Tensor(0, vocab, dim) // Embed
 	for l.Repeat(1, layers); l.Next(1); {
 		l.Tensor(2, dim) // Blocks[].AttnNorm.Weight
@@ -624,7 +625,8 @@ func describeServer(l *planimpl.Layout, cfg Config) {
 	mlpBias := cfg.MLPBias
 	qkNorm := cfg.ModelType == "qwen3" || cfg.ModelType == "qwen3_moe"
 	tied := cfg.Tied
-	l.Assert(int64(cfg.SparseStep) == 1 && int64(len(cfg.DenseLayers)) == 0, "Sized.Decoder", "cfg.SparseStep==1 && len(cfg.DenseLayers)==0")
+	l.Assert(int64(cfg.SparseStep) == 1 && int64(len(cfg.DenseLayers)) == 0, "Sized.Decoder", "cfg.SparseStep==1 && len(cfg.DenseLayers)==0").
+		Show("cfg.SparseStep", int64(cfg.SparseStep))
 	l.Tensor(0, vocab, dim) // Embed
 	for l.Repeat(1, layers); l.Next(1); {
 		l.Tensor(2, dim) // Blocks[].AttnNorm.Weight
@@ -914,7 +916,8 @@ func describeTrainer(l *planimpl.Layout, cfg Config) {
 	mlpBias := cfg.MLPBias
 	qkNorm := cfg.ModelType == "qwen3" || cfg.ModelType == "qwen3_moe"
 	tied := cfg.Tied
-	l.Assert(int64(cfg.SparseStep) == 1 && int64(len(cfg.DenseLayers)) == 0, "Sized.Decoder", "cfg.SparseStep==1 && len(cfg.DenseLayers)==0")
+	l.Assert(int64(cfg.SparseStep) == 1 && int64(len(cfg.DenseLayers)) == 0, "Sized.Decoder", "cfg.SparseStep==1 && len(cfg.DenseLayers)==0").
+		Show("cfg.SparseStep", int64(cfg.SparseStep))
 	l.Tensor(1, vocab, dim) // Weights.Embed
 	for l.Repeat(2, layers); l.Next(2); {
 		l.Tensor(3, dim) // Weights.Blocks[].AttnNorm.Weight

@@ -181,8 +181,12 @@ var weightsKeys = []planimpl.Key{
 func describeWeights(l *planimpl.Layout, cfg Config) {
 	dim := int64(cfg.Dim)
 	kvDim := l.Mul(l.Div(dim, int64(cfg.Heads)), int64(cfg.KVHeads))
-	l.Assert(l.Rem(dim, l.Mul(2, int64(cfg.Heads))) == 0, "Weights.Plan", "Dim%(2*cfg.Heads)==0")
-	l.Assert(l.Rem(int64(cfg.Heads), int64(cfg.KVHeads)) == 0, "Weights.Plan", "cfg.Heads%cfg.KVHeads==0")
+	l.Assert(l.Rem(dim, l.Mul(2, int64(cfg.Heads))) == 0, "Weights.Plan", "Dim%(2*cfg.Heads)==0").
+		Show("Dim", dim).
+		Show("cfg.Heads", int64(cfg.Heads))
+	l.Assert(l.Rem(int64(cfg.Heads), int64(cfg.KVHeads)) == 0, "Weights.Plan", "cfg.Heads%cfg.KVHeads==0").
+		Show("cfg.Heads", int64(cfg.Heads)).
+		Show("cfg.KVHeads", int64(cfg.KVHeads))
 	l.Tensor(0, int64(cfg.Vocab), dim) // Embed
 	for l.Repeat(1, int64(cfg.Layers)); l.Next(1); {
 		l.Tensor(2, dim)                     // Layers[].AttnNorm

@@ -24,18 +24,6 @@ func (l *Layout) Shards(n int64) {
 	l.shards = n
 }
 
-// Assert checks an assert= option, written on the field named by where.
-func (l *Layout) Assert(holds bool, where, condition string) {
-	// What failed since the last field is the condition's, or a dim's, and not the next field's.
-	for i := l.blamed; i < len(l.problems); i++ {
-		l.problems[i].Message = "at " + where + ", " + l.problems[i].Message
-	}
-	if !holds && !l.Bounds && l.blamed == len(l.problems) {
-		l.Failf("assert=%s on %s does not hold; change the sizes that it uses", condition, where)
-	}
-	l.Settle()
-}
-
 // Struct describes a struct as present.
 func (l *Layout) Struct(field int) { l.enter(field) }
 

@@ -722,7 +722,8 @@ func describeStrict(l *planimpl.Layout, cfg config) {
 	if l.Bounds {
 		cfg.Batch = 4
 	}
-	l.Assert(l.Rem(int64(cfg.Batch), 2) == 1, "strict.Plan", "cfg.Batch%2==1")
+	l.Assert(l.Rem(int64(cfg.Batch), 2) == 1, "strict.Plan", "cfg.Batch%2==1").
+		Show("cfg.Batch", int64(cfg.Batch))
 	l.Tensor(0, int64(cfg.Batch), 100) // Logits
 }
 

@@ -95,7 +95,11 @@ func (d *describer) node(node *model.Node) []jen.Code {
 
 func (d *describer) present(node *model.Node) (code []jen.Code) {
 	for _, assert := range node.Asserts {
-		code = append(code, d.call("Assert", d.value(assert.Condition), jen.Lit(node.Site.Name), jen.Lit(assert.Source)))
+		call := d.call("Assert", d.value(assert.Condition), jen.Lit(node.Site.Name), jen.Lit(assert.Source))
+		for _, operand := range assert.Operands {
+			call.Op(".").Line().Id("Show").Call(jen.Lit(operand.Name), d.value(operand.Value))
+		}
+		code = append(code, call)
 	}
 	label := strings.ReplaceAll(node.Field.Path, "%d", "")
 	switch node.Role() {

@@ -61,7 +61,7 @@ func (p *prober) node(node *model.Node, moved *kinds) {
 	}
 	for _, assert := range node.Asserts {
 		if assert.Condition.IsConstant() {
-			p.at(node.Site, func() { p.l.Assert(false, node.Site.Name, assert.Source) })
+			p.assert(node, assert)
 		}
 	}
 	switch node.Role() {

@@ -64,7 +64,7 @@ func (w *walker) node(node *model.Node) {
 
 func (w *walker) present(node *model.Node) {
 	for _, assert := range node.Asserts {
-		w.at(node.Site, func() { w.l.Assert(w.value(assert.Condition).Bool(), node.Site.Name, assert.Source) })
+		w.assert(node, assert)
 	}
 	switch node.Role() {
 	case layout.RoleTensor:
@@ -86,6 +86,18 @@ func (w *walker) present(node *model.Node) {
 			w.node(child)
 		}
 	}
+}
+
+func (w *walker) assert(node *model.Node, assert model.Assert) {
+	w.at(node.Site, func() {
+		failure := w.l.Assert(w.value(assert.Condition).Bool(), node.Site.Name, assert.Source)
+		if failure == (layout.Failure{}) {
+			return
+		}
+		for _, operand := range assert.Operands {
+			failure = failure.Show(operand.Name, w.integer(operand.Value))
+		}
+	})
 }
 
 func (w *walker) tensor(node *model.Node) {

@@ -119,6 +119,7 @@ type Node struct {
 type Assert struct {
 	Condition *expr.Expr
 	Source    string
+	Operands  []expr.Operand
 }
 
 // FieldIndex implements expr.Target.

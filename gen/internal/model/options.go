@@ -245,7 +245,7 @@ func (f *field) readAsserts() (asserts []Assert) {
 		}
 		condition := f.parse("assert="+shorten(option.Value), option.Value, expr.Bool)
 		if !condition.IsConstant() || !condition.Value.Bool() {
-			asserts = append(asserts, Assert{condition, option.Value})
+			asserts = append(asserts, Assert{condition, option.Value, expr.Operands(option.Value, condition, f)})
 		}
 	}
 	return asserts

@@ -330,7 +330,8 @@ func describeSized(l *planimpl.Layout, cfg Config) {
 		planimpl.Set(l, &cfg.Tokens, l.Mul(int64(cfg.Batch), 8), "cfg.Tokens")
 	}
 	width := l.Signed(cfg.Width, "cfg.Width")
-	l.Assert(int64(cfg.Batch) > 0, "Sized.Plan", "cfg.Batch>0")
+	l.Assert(int64(cfg.Batch) > 0, "Sized.Plan", "cfg.Batch>0").
+		Show("cfg.Batch", int64(cfg.Batch))
 	l.Tensor(0, func() int64 {
 		if first := int64(cfg.Vision.Patches); first != 0 {
 			return first
