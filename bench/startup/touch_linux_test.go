@@ -30,6 +30,7 @@ func TestMain(m *testing.M) {
 var (
 	touchWays = map[string]func(){
 		"make":     touchMade,
+		"hand":     touchByHand,
 		"plan":     func() { touchPlan() },
 		"prefault": func() { touchPlan(runtime.Prefault()) },
 	}
@@ -55,6 +56,12 @@ func touchMade() {
 	}
 }
 
+func touchByHand() {
+	var m byHand
+	must(m.alloc())
+	touch(m.mapping)
+}
+
 func touchPlan(opts ...runtime.Option) {
 	var m inArray
 	must(m.Alloc(opts...))
@@ -66,6 +73,7 @@ func touchPlan(opts ...runtime.Option) {
 }
 
 // Target: make/plan at least 8, for 1 GiB allocated and every page written.
+// make/hand is what the kernel's huge pages allow on this machine.
 func BenchmarkTouch(b *testing.B) {
 	sample := func(way string) func() time.Duration {
 		return func() time.Duration {
@@ -83,11 +91,12 @@ func BenchmarkTouch(b *testing.B) {
 		}
 	}
 	for b.Loop() {
-		times := compare.Medians(7, sample("make"), sample("plan"), sample("prefault"))
+		times := compare.Medians(7, sample("make"), sample("plan"), sample("prefault"), sample("hand"))
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(times[0]/1e6, "make-ms")
 		b.ReportMetric(times[1]/1e6, "plan-ms")
 		b.ReportMetric(times[0]/times[1], "make/plan")
 		b.ReportMetric(times[0]/times[2], "make/prefault")
+		b.ReportMetric(times[0]/times[3], "make/hand")
 	}
 }
