@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/memgen-go/memgen/gen/internal/tags"
+	"github.com/memgen-go/memgen/gen/internal/typo"
 )
 
 // Tag keys that other libraries use too are never taken for a mistake.
@@ -20,9 +21,9 @@ func misspelt(tag tags.Tag, t types.Type, here place) (key, fix string) {
 		switch {
 		case key == "memgen" || here != 0 && key == "mems":
 			return key, `write mem:"..."`
-		case (here != 0 || plain) && !tag.HasShape && distance(key, "shape") == 1 && key != "share":
+		case (here != 0 || plain) && !tag.HasShape && typo.Distance(key, "shape") == 1 && key != "share":
 			return key, `write shape:"..."`
-		case here != 0 && distance(key, "dims") == 1:
+		case here != 0 && typo.Distance(key, "dims") == 1:
 			return key, `write dims:"..."`
 		case options[key]&here != 0 && (here == onPlan || !slices.Contains(othersKeys, key)):
 			return key, `it is an option, so write mem:"` + key + `=..."`

@@ -1,6 +1,10 @@
 package model
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/memgen-go/memgen/gen/internal/typo"
+)
 
 // suggest returns advice for a name that is not among the known ones.
 func suggest(name string, known []string) string {
@@ -14,32 +18,9 @@ func suggest(name string, known []string) string {
 func closest(name string, known []string) string {
 	best, limit := "", len(name)/3+1
 	for _, candidate := range known {
-		if d := distance(strings.ToLower(name), strings.ToLower(candidate)); d < limit {
+		if d := typo.Distance(strings.ToLower(name), strings.ToLower(candidate)); d < limit {
 			best, limit = candidate, d
 		}
 	}
 	return best
-}
-
-// distance counts the insertions, deletions, changes and swaps between a and b.
-func distance(a, b string) int {
-	if max(len(a), len(b)) > 64 {
-		return 64
-	}
-	var d [65][65]uint8
-	for i := 0; i <= len(a); i++ {
-		for j := 0; j <= len(b); j++ {
-			switch {
-			case i == 0 || j == 0:
-				d[i][j] = uint8(i + j)
-			case a[i-1] == b[j-1]:
-				d[i][j] = d[i-1][j-1]
-			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
-				d[i][j] = 1 + d[i-2][j-2]
-			default:
-				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1])
-			}
-		}
-	}
-	return int(d[len(a)][len(b)])
 }
