@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/memgen-go/memgen/gen/internal/typo"
 )
 
 // Lookup returns the card with that name, in any letter case and common
@@ -60,20 +62,8 @@ func similar(key string) []model {
 		return where(func(m model) bool { return slices.Contains(near, m) || strings.HasPrefix(m.chip, key) })
 	}
 	return where(func(m model) bool {
-		return slices.ContainsFunc(m.spellings(), func(spelling string) bool { return oneSlipApart(key, spelling) })
+		return slices.ContainsFunc(m.spellings(), func(spelling string) bool { return typo.Distance(key, spelling) <= 1 })
 	})
-}
-
-// oneSlipApart reports whether a and b differ by at most one character added,
-// dropped or changed, or by two neighbours swapped.
-func oneSlipApart(a, b string) bool {
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	return max(len(a), len(b)) <= 1 || (len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0])
 }
 
 func where(keep func(model) bool) []model {

@@ -15,14 +15,10 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/memgen-go/memgen/gen/internal/model"
+	"github.com/memgen-go/memgen/gen/internal/source"
 	"github.com/memgen-go/memgen/internal/header"
 	"github.com/memgen-go/memgen/runtime/dtype"
-)
-
-const (
-	runtimePath = "github.com/memgen-go/memgen/runtime"
-	tensorPath  = runtimePath + "/tensor"
-	dtypePath   = runtimePath + "/dtype"
 )
 
 // Request is what to write a plan for.
@@ -44,26 +40,26 @@ func Source(r Request) ([]byte, error) {
 	}
 	fields, _ := inferFields([]instance{{node: buildTree(r.Tensors)}})
 	fields = hoist(fields)
-	nameFields(fields, "Plan", "Alloc", "Close", "Reshape")
+	nameFields(fields, append([]string{"Plan"}, model.Methods...)...)
 
 	p := &printer{plan: r.Plan, names: newScope(r.Plan, r.Plan+"Bytes")}
 	p.sizes = nameSizes(fields, p.names)
 	types := p.declareTypes(fields)
 
 	file := jen.NewFile(r.Package)
-	file.ImportNames(map[string]string{runtimePath: "runtime", tensorPath: "tensor", dtypePath: "dtype"})
+	file.ImportNames(map[string]string{source.RuntimePath: "runtime", model.TensorPath: "tensor", model.DTypePath: "dtype"})
 	file.Comment("//go:generate go tool memgen").Line()
 	p.printConstants(file)
 	file.Commentf("%s holds the tensors of %q.", r.Plan, r.Origin)
-	file.Type().Id(r.Plan).Struct(append([]jen.Code{jen.Qual(runtimePath, "Plan")}, p.members(fields, nil)...)...)
+	file.Type().Id(r.Plan).Struct(append([]jen.Code{jen.Qual(source.RuntimePath, "Plan")}, p.members(fields, nil)...)...)
 	for _, t := range slices.Backward(types) {
 		file.Line().Type().Id(t.name).Struct(p.members(t.fields, t.parameters)...)
 	}
-	var source bytes.Buffer
-	if err := file.Render(&source); err != nil {
+	var text bytes.Buffer
+	if err := file.Render(&text); err != nil {
 		return nil, fmt.Errorf("write the plan: %w", err)
 	}
-	return source.Bytes(), nil
+	return text.Bytes(), nil
 }
 
 // printer holds the package-level names of the file.
@@ -107,9 +103,9 @@ func (p *printer) typeOf(f *field) jen.Code {
 	case !f.isTensor():
 		return code.Id(f.typ.name)
 	case !f.dtype.isConstant():
-		return code.Qual(tensorPath, "Any")
+		return code.Qual(model.TensorPath, "Any")
 	}
-	return code.Qual(tensorPath, "Of").Types(elementType(dtype.Type(f.dtype.values[0])))
+	return code.Qual(model.TensorPath, "Of").Types(elementType(dtype.Type(f.dtype.values[0])))
 }
 
 var goNumbers = map[dtype.Type]string{
@@ -123,5 +119,5 @@ func elementType(t dtype.Type) jen.Code {
 	if name, ok := goNumbers[t]; ok {
 		return jen.Id(name)
 	}
-	return jen.Qual(dtypePath, strings.TrimPrefix(t.GoString(), "dtype.Type"))
+	return jen.Qual(model.DTypePath, strings.TrimPrefix(t.GoString(), "dtype.Type"))
 }
