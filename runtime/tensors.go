@@ -19,8 +19,8 @@ func Tensors(p Planned) iter.Seq2[string, tensor.Any] {
 		if err != nil {
 			return
 		}
-		for t, handle := range state.Tensors() {
-			if !yield(t.Path(), tensor.Any(handle)) {
+		for t := range state.Layout().Tensors() {
+			if !yield(t.Path(), tensor.Any(state.Handle(t))) {
 				return
 			}
 		}
@@ -41,7 +41,7 @@ func Buffer(p Planned, kind device.Kind) tensor.Of[byte] {
 	}
 	size := region.Buffer.Size
 	whole := memory.Fixed(memory.View{Region: region, Bytes: size, Shape: []int64{size}, DType: dtype.TypeU8})
-	return tensor.Of[byte](memory.NewTyped[byte](whole))
+	return asTyped[byte](whole)
 }
 
 // Poison is a debug aid for live= options. It fills with NaNs (0xFF) every

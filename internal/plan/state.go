@@ -4,7 +4,6 @@ package plan
 
 import (
 	"fmt"
-	"iter"
 	"reflect"
 	"sync"
 
@@ -105,20 +104,13 @@ func (s *State) Shards() int64 {
 	return s.layout.ShardCount()
 }
 
-// Tensors lists every tensor with its handle. Tensor.Kind is the kind in the
-// tags; the handle has the kind that serves it.
-func (s *State) Tensors() iter.Seq2[layout.Tensor, memory.Handle] {
-	return func(yield func(layout.Tensor, memory.Handle) bool) {
-		for tensor := range s.Layout().Tensors() {
-			key := EntryKey(tensor.Position())
-			if s.dynamic == nil {
-				key = FixedKey(tensor.FieldIndex(), tensor.Offset)
-			}
-			if !yield(tensor, memory.NewHandle(&s.Source, key)) {
-				return
-			}
-		}
+// Handle returns the handle of a tensor of the plan's layout. Tensor.Kind is
+// the kind in the tags; the handle has the kind that serves it.
+func (s *State) Handle(tensor layout.Tensor) memory.Handle {
+	if s.dynamic == nil {
+		return memory.NewHandle(&s.Source, FixedKey(tensor.FieldIndex(), tensor.Offset))
 	}
+	return memory.NewHandle(&s.Source, EntryKey(tensor.Position()))
 }
 
 // Buffer returns the buffer of a kind in the tags or, failing that, the one

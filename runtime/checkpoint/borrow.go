@@ -3,11 +3,9 @@ package checkpoint
 import (
 	"slices"
 
-	"github.com/memgen-go/memgen/internal/layout"
 	"github.com/memgen-go/memgen/internal/memory"
 	"github.com/memgen-go/memgen/internal/plan"
 	"github.com/memgen-go/memgen/internal/weights"
-	"github.com/memgen-go/memgen/runtime"
 	"github.com/memgen-go/memgen/runtime/device"
 )
 
@@ -43,34 +41,7 @@ func (l *loan) end() {
 	}
 }
 
-// openPlan is an allocated plan, as Load and Save see it.
-type openPlan struct {
-	layout  *layout.Layout
-	rank    weights.Rank
-	handles map[position]memory.Handle
+// rankOf returns which part of a checkpoint a plan holds.
+func rankOf(state *plan.State) weights.Rank {
+	return weights.Rank{Index: state.Rank(), Count: int(state.Shards())}
 }
-
-type position struct {
-	entry   int
-	ordinal int64
-}
-
-func positionOf(t layout.Tensor) (p position) {
-	p.entry, p.ordinal = t.Position()
-	return p
-}
-
-func open(p runtime.Planned) (openPlan, error) {
-	state, err := plan.StateOf(p)
-	if err != nil {
-		return openPlan{}, err
-	}
-	l := state.Layout()
-	opened := openPlan{l, weights.Rank{Index: state.Rank(), Count: int(l.ShardCount())}, map[position]memory.Handle{}}
-	for t, handle := range state.Tensors() {
-		opened.handles[positionOf(t)] = handle
-	}
-	return opened, nil
-}
-
-func (p openPlan) handle(t layout.Tensor) memory.Handle { return p.handles[positionOf(t)] }

@@ -22,16 +22,17 @@ import (
 // Load returns.
 func Load(ctx context.Context, path string, p runtime.Planned, opts ...Option) error {
 	s := newSettings(opts)
-	target, err := open(p)
+	state, err := plan.StateOf(p)
 	if err != nil {
 		return fmt.Errorf("load %s: %w", path, err)
 	}
-	stored, err := weights.Open(path, target.rank)
+	rank := rankOf(state)
+	stored, err := weights.Open(path, rank)
 	if err != nil {
 		return err
 	}
 	defer stored.Close()
-	pairs, extra, err := stored.Match(target.layout, weights.Rules{Rank: target.rank, Groups: s.groups, Convert: s.convert, Strict: s.strict})
+	pairs, extra, err := stored.Match(state.Layout(), weights.Rules{Rank: rank, Groups: s.groups, Convert: s.convert, Strict: s.strict})
 	if err != nil {
 		return err
 	}
@@ -44,13 +45,13 @@ func Load(ctx context.Context, path string, p runtime.Planned, opts ...Option) e
 		if t.Bytes == 0 {
 			continue
 		}
-		to, err := borrowed.buffer(target.handle(t))
+		to, err := borrowed.buffer(state.Handle(t))
 		if err != nil {
 			return fmt.Errorf("load %s: %w", path, err)
 		}
 		from := wholeSource(pair.Stored)
-		if t.Field.Sharded && target.rank.Count > 1 && stored.Rank != target.rank {
-			from = shardSource(pair.Stored, t.Shape[:t.Field.ShardAxis], target.rank)
+		if t.Field.Sharded && rank.Count > 1 && stored.Rank != rank {
+			from = shardSource(pair.Stored, t.Shape[:t.Field.ShardAxis], rank)
 		}
 		transfers = append(transfers, transfer{from, to, t.DType})
 	}

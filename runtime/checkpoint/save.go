@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/memgen-go/memgen/internal/header"
+	"github.com/memgen-go/memgen/internal/plan"
 	"github.com/memgen-go/memgen/internal/weights"
 	"github.com/memgen-go/memgen/runtime"
 )
@@ -24,27 +25,27 @@ import (
 // do not wait for each other, so to keep an old set whole, save to a new path.
 func Save(ctx context.Context, path string, p runtime.Planned, opts ...Option) error {
 	s := newSettings(opts)
-	var borrowed loan
-	defer borrowed.end()
-	tensors, rank, err := collect(p, s.groups, &borrowed)
+	state, err := plan.StateOf(p)
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
-	files, err := planOutput(path, rank, tensors, s)
+	var borrowed loan
+	defer borrowed.end()
+	tensors, err := collect(state, s.groups, &borrowed)
+	if err != nil {
+		return fmt.Errorf("cannot save %s: %w", path, err)
+	}
+	files, err := planOutput(path, rankOf(state), tensors, s)
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
 	return files.write(&writer{ctx: ctx, progress: startMeter(s.progress, totalBytes(tensors))})
 }
 
-func collect(p runtime.Planned, groups []string, borrowed *loan) ([]saved, weights.Rank, error) {
-	from, err := open(p)
+func collect(state *plan.State, groups []string, borrowed *loan) ([]saved, error) {
+	persistent, err := weights.Persistent(state.Layout(), groups)
 	if err != nil {
-		return nil, from.rank, err
-	}
-	persistent, err := weights.Persistent(from.layout, groups)
-	if err != nil {
-		return nil, from.rank, err
+		return nil, err
 	}
 	tensors := make([]saved, 0, len(persistent))
 	owners := make(map[string]int, len(persistent))
@@ -54,14 +55,14 @@ func collect(p runtime.Planned, groups []string, borrowed *loan) ([]saved, weigh
 			continue // it has a name in GGUF files only
 		}
 		if other, taken := owners[names[0]]; taken {
-			return nil, from.rank, fmt.Errorf("%s and %s are both named %q; give one another name=, or make it an alias", persistent[other].Path(), t.Path(), names[0])
+			return nil, fmt.Errorf("%s and %s are both named %q; give one another name=, or make it an alias", persistent[other].Path(), t.Path(), names[0])
 		}
 		owners[names[0]] = i
-		buffer, err := borrowed.buffer(from.handle(t))
+		buffer, err := borrowed.buffer(state.Handle(t))
 		if err != nil {
-			return nil, from.rank, err
+			return nil, err
 		}
 		tensors = append(tensors, saved{header.Tensor{Name: names[0], DType: t.DType, Shape: t.Shape, Bytes: t.Bytes}, buffer})
 	}
-	return tensors, from.rank, nil
+	return tensors, nil
 }
